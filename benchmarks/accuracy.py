@@ -1,0 +1,23 @@
+"""Accuracy on real speech: ``python benchmarks/accuracy.py [table ...]``."""
+
+import argparse
+import time
+
+from accuracy_identification import identification
+from protocols import DATA
+
+TABLES = {table.__name__: table for table in [identification]}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)}; all by default")
+    names = parser.parse_args().tables or list(TABLES)
+    if unknown := set(names) - set(TABLES):
+        parser.error(f"there is no table {unknown.pop()}")
+    if not DATA.is_dir():
+        parser.error(f"there is no folder {DATA}; set SKLSPK_DATA")
+    for name in names:
+        start = time.perf_counter()
+        table = TABLES[name]().round(2).to_string(na_rep="")
+        seconds = time.perf_counter() - start
+        print(f"\n{TABLES[name].__doc__} ({seconds:.0f} s)\n{table}", flush=True)

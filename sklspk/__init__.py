@@ -1,0 +1,37 @@
+"""Speaker recognition that keeps working in noise, as scikit-learn estimators."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that importing the package does not start numba or pandas.
+_EXPORTS = {
+    "audio": ["Audio", "as_audio"],
+    "hookspecs": ["hookimpl"],
+    "plugins": ["all_estimators"],
+    "corruption": ["NoiseAugmenter"],
+    "cleaning": ["SilenceRemover"],
+    "features": ["MFCCFeaturizer", "SubbandFeaturizer"],
+    "mixtures": ["DiagonalGMM"],
+    "recognizers": ["GMMClassifier", "MulticonditionClassifier", "UnionGMMClassifier", "confidence", "enroll", "score_speakers", "unenroll"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+_SUBMODULES = ["base", "datasets", "metrics", "model_selection", "plot", "testing", *_EXPORTS]
+
+if TYPE_CHECKING:
+    pass
+else:
+    __all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"sklspk.{_HOMES[name]}"), name)
+    if name in _SUBMODULES:
+        return importlib.import_module(f"sklspk.{name}")
+    raise AttributeError(f"module 'sklspk' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBMODULES])

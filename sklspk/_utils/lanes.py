@@ -1,0 +1,133 @@
+"""Vector lanes for numba kernels: WIDTH floats that move through arithmetic as one.
+
+LLVM vectorises only innermost loops, and never one that calls ``exp``. These few operations let
+a kernel keep a recursion in vector registers, on whatever processor it is compiled for.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 16
+LOG2E = np.float32(np.log2(np.e))
+
+_EXP2_POLYNOMIAL = (1.3276471e-3, 9.6755410e-3, 5.5507133e-2, 2.4022120e-1, 6.9314697e-1, 1.0000001)
+
+
+class _Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype} x {WIDTH})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    vector = context.get_value_type(_Lanes(signature.args[0].dtype))
+    start = builder.gep(array.data, [builder.mul(args[1], args[1].type(WIDTH))])
+    return builder.bitcast(start, vector.as_pointer()), vector
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """The ``index``-th group of WIDTH values in a C-contiguous array of any shape."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, vector = _address(context, builder, signature, args)
+        return builder.load(address, align=4, typ=vector)
+
+    return _Lanes(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args)[0], align=4)
+
+    return types.void(array, types.intp, _Lanes(array.dtype)), emit
+
+
+@intrinsic
+def spread(typing: Any, value: Any) -> Any:
+    """One float in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        empty = context.get_value_type(signature.return_type)(None)
+        first = builder.insert_element(empty, args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+    return _Lanes(value)(value), emit
+
+
+@intrinsic
+def widen(typing: Any, lanes: Any) -> Any:
+    """float32 lanes as float64."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fpext(args[0], context.get_value_type(signature.return_type))
+
+    return _Lanes(types.float64)(lanes), emit
+
+
+def _define_operator(python_operator: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args, flags=("contract",))
+
+        return left(left, right), emit
+
+    @overload(python_operator)
+    def choose(left, right):  # type: ignore[no-untyped-def]  # numba compares the signatures
+        if isinstance(left, _Lanes) and left == right:
+            return lambda left, right: apply(left, right)
+        return None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+
+
+@intrinsic
+def exp2(typing: Any, x: Any) -> Any:
+    """``2 ** x`` in float32, lanes or not, to a relative 3e-7. x < 127 is floored at -100."""
+    kind = _Lanes(types.float32) if isinstance(x, _Lanes) else types.float32
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        real, suffix, integer = args[0].type, "f32", ir.IntType(32)
+        if isinstance(kind, _Lanes):
+            suffix, integer = f"v{WIDTH}f32", ir.VectorType(integer, WIDTH)
+        rint = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(real, [real]), f"llvm.rint.{suffix}"
+        )
+        x = builder.select(builder.fcmp_ordered(">", args[0], real(-100.0)), args[0], real(-100.0))
+        whole = builder.call(rint, [x])
+        rest, power = builder.fsub(x, whole), real(_EXP2_POLYNOMIAL[0])
+        for coefficient in _EXP2_POLYNOMIAL[1:]:
+            product = builder.fmul(power, rest, flags=("contract",))
+            power = builder.fadd(product, real(coefficient), flags=("contract",))
+        exponent = builder.shl(builder.fptosi(whole, integer), integer(23))
+        return builder.bitcast(builder.add(builder.bitcast(power, integer), exponent), real)
+
+    return kind(kind), emit
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array that starts on a cache line, so that no load or store straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.empty(size + 64, np.uint8)
+    return spare[-spare.ctypes.data % 64 :][:size].view(dtype).reshape(shape)

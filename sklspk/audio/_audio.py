@@ -1,0 +1,265 @@
+"""``Audio``: a light, immutable description of one utterance, decoded on demand."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sklspk._utils.errors import located
+from sklspk._utils.params import check_count, check_number
+from sklspk._utils.seeds import mix_seeds
+from sklspk.audio import _files
+from sklspk.audio._samples import check_sample_rate, check_usable, squeeze_mono, to_unit_scale
+
+SampleFunction = Callable[[np.ndarray, int], np.ndarray]
+
+
+class _Memory(NamedTuple):
+    samples: np.ndarray
+    sample_rate: int
+
+    def header(self) -> _files.Header:
+        channels = self.samples.shape[1] if self.samples.ndim == 2 else 1
+        return _files.Header(len(self.samples), channels, self.sample_rate)
+
+    def read(self) -> tuple[np.ndarray, int]:
+        return self.samples, self.sample_rate
+
+    def key(self) -> int:
+        checksum = zlib.crc32(np.ascontiguousarray(self.samples).data)
+        return mix_seeds(checksum, len(self.samples), self.sample_rate)
+
+    def cut(self, start: float, end: float) -> _Memory:
+        first, stop = _files.sample_span(self.header(), start, end)
+        return self._replace(samples=self.samples[first:stop])
+
+
+class _File(NamedTuple):
+    path: str
+    start: float | None
+    end: float | None
+    channel: int | None
+
+    def header(self) -> _files.Header:
+        whole = _files.read_header(self.path)
+        first, stop = _files.sample_span(whole, self.start, self.end)
+        channels = whole.n_channels if self.channel is None else 1
+        return _files.Header(stop - first, channels, whole.sample_rate)
+
+    def read(self) -> tuple[np.ndarray, int]:
+        samples, rate = _files.read_segment(self.path, self.start, self.end)
+        if self.channel is None:
+            return squeeze_mono(samples), rate
+        if self.channel >= samples.shape[1]:
+            raise ValueError(
+                f"there is no channel {self.channel}: the file has {samples.shape[1]}, "
+                "counted from 0."
+            )
+        return np.ascontiguousarray(samples[:, self.channel]), rate
+
+    def key(self) -> int:
+        return mix_seeds(_files.fingerprint(self.path), self.start or 0.0, self.end, self.channel)
+
+    def cut(self, start: float, end: float) -> _File:
+        _files.sample_span(self.header(), start, end)
+        offset = self.start or 0.0
+        return self._replace(start=offset + start, end=offset + end)
+
+
+class _Step(NamedTuple):
+    func: SampleFunction
+    salt: int
+    keeps_length: bool
+
+
+def _check_times(start: float | None, end: float | None) -> None:
+    for name, time in (("start", start), ("end", end)):
+        if time is not None:
+            check_number(name, time, 0)
+    if end is not None and end <= (start or 0):
+        raise ValueError(f"the segment is empty: end ({end}) must come after start ({start or 0}).")
+
+
+class Audio:
+    """One utterance.
+
+    Parameters
+    ----------
+    samples : array-like of shape (n,) or (n, n_channels)
+        Floats on the ±1 scale, or integers, which are scaled by their dtype. They are copied.
+    sample_rate : int
+        In Hz.
+    session : hashable, optional
+        The recording session. Estimators that tune on trials pair different sessions.
+    """
+
+    __slots__ = ("_session", "_source", "_steps")
+    _source: _Memory | _File
+    _steps: tuple[_Step, ...]
+
+    def __init__(self, samples: ArrayLike, sample_rate: int, *, session: Hashable = None) -> None:
+        self._source = _Memory(to_unit_scale(samples), check_sample_rate(sample_rate))
+        self._steps = ()
+        self._session = session
+
+    @classmethod
+    def _assemble(cls, source: _Memory | _File, steps: tuple[_Step, ...], session: Any) -> Self:
+        audio = cls.__new__(cls)
+        audio._source, audio._steps, audio._session = source, steps, session
+        return audio
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        start: float | None = None,
+        end: float | None = None,
+        channel: int | None = None,
+        session: Hashable = None,
+    ) -> Self:
+        """Describe a file, or its segment from ``start`` to ``end`` seconds, without opening it.
+
+        ``channel`` picks one channel, counted from 0.
+        """
+        _check_times(start, end)
+        check_count("channel", channel, 0, also=[None])
+        source = _File(
+            os.path.abspath(os.path.expanduser(path)),
+            None if start is None else float(start),
+            None if end is None else float(end),
+            None if channel is None else int(channel),
+        )
+        return cls._assemble(source, (), session)
+
+    @property
+    def samples(self) -> np.ndarray:
+        """Read-only float32 samples. Each access decodes the file and runs the deferred steps."""
+        with located(self):
+            return self._decode()[0]
+
+    @property
+    def sample_rate(self) -> int:
+        """In Hz."""
+        with located(self):
+            return self._source.header().sample_rate
+
+    @property
+    def duration(self) -> float:
+        """In seconds."""
+        if not all(step.keeps_length for step in self._steps):
+            return len(self.samples) / self.sample_rate
+        with located(self):
+            header = self._source.header()
+        return header.n_samples / header.sample_rate
+
+    @property
+    def session(self) -> Hashable:
+        """The recording session, or None if it is unknown."""
+        return self._session
+
+    @property
+    def path(self) -> str | None:
+        """The file, or None for samples in memory."""
+        return self._source.path if isinstance(self._source, _File) else None
+
+    def map(self, func: SampleFunction, *, keeps_length: bool = False, salt: int = 0) -> Self:
+        """Defer ``func(samples, sample_rate)``, which returns new samples at the same rate.
+
+        ``keeps_length`` lets ``duration`` skip the decoding. ``salt`` tells apart two versions of
+        one row, so that corruptors further on draw differently for each.
+        """
+        steps = (*self._steps, _Step(func, salt, keeps_length))
+        return self._assemble(self._source, steps, self._session)
+
+    def segment(self, start: float, end: float) -> Self:
+        """The part from ``start`` to ``end`` seconds. Of a file, only that part will be read."""
+        _check_times(start, end)
+        source = _Memory(self.samples, self.sample_rate) if self._steps else self._source
+        with located(self):
+            return self._assemble(source.cut(start, end), (), self._session)
+
+    def _decode(self) -> tuple[np.ndarray, int]:
+        samples, rate = self._source.read()
+        for step in self._steps:
+            result = step.func(_read_only(samples), rate)
+            samples = squeeze_mono(np.ascontiguousarray(result, dtype=np.float32))
+        return _read_only(samples), rate
+
+    def __str__(self) -> str:
+        source = self._source
+        if isinstance(source, _Memory):
+            return f"{len(source.samples) / source.sample_rate:g} s at {source.sample_rate} Hz"
+        text = source.path
+        if source.start or source.end:
+            text += f", {source.start or 0:g} s to " + (f"{source.end:g} s" if source.end else "end")
+        return text if source.channel is None else f"{text}, channel {source.channel}"
+
+    def __repr__(self) -> str:
+        session = "" if self._session is None else f", session={self._session!r}"
+        steps = f", {len(self._steps)} deferred" if self._steps else ""
+        return f"Audio({self}{session}{steps})"
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        # Immutable, so that cloning an estimator need not copy the recordings in its parameters.
+        return self
+
+
+def _read_only(samples: np.ndarray) -> np.ndarray:
+    view = samples.view()
+    view.flags.writeable = False
+    return view
+
+
+# Stages name the row and file themselves, so these three leave the place out of their errors.
+
+
+def read_usable(audio: Audio) -> tuple[np.ndarray, int]:
+    """Decode once, giving samples and rate, and refuse empty, silent or non-finite clips."""
+    samples, rate = audio._decode()
+    return check_usable(samples), rate
+
+
+def source_header(audio: Audio) -> _files.Header:
+    """The length, channels and rate before any deferred step."""
+    return audio._source.header()
+
+
+def row_key(audio: Audio) -> int:
+    """What a row's randomness is keyed on: its source and history, never its position."""
+    return mix_seeds(audio._source.key(), *(step.salt for step in audio._steps))
+
+
+def is_decoded(audio: Audio) -> bool:
+    """Whether reading the samples is free."""
+    return audio.path is None and not audio._steps
+
+
+def object_array(items: Iterable[Any]) -> np.ndarray:
+    return np.fromiter(items, dtype=object)
+
+
+def as_audio(
+    arrays: Iterable[ArrayLike], sample_rate: int, *, sessions: Iterable[Hashable] | None = None
+) -> np.ndarray:
+    """Wrap NumPy clips of one rate, giving an object array of :class:`Audio`.
+
+    ``arrays`` is a list of clips, or an array with one clip in each row.
+    """
+    check_sample_rate(sample_rate)
+    if isinstance(arrays, np.ndarray) and arrays.ndim == 1 and arrays.dtype != object:
+        raise ValueError("as_audio takes a list of clips. For one, use as_audio([clip], rate).")
+    clips = list(arrays)
+    labels = [None] * len(clips) if sessions is None else list(sessions)
+    if len(labels) != len(clips):
+        raise ValueError(f"There are {len(clips)} clips but {len(labels)} sessions.")
+    rows = []
+    for row, (clip, session) in enumerate(zip(clips, labels, strict=True)):
+        with located(f"as_audio, row {row}"):
+            rows.append(Audio(clip, sample_rate, session=session))
+    return object_array(rows)

@@ -1,0 +1,31 @@
+"""Parameters that name recordings: a file, a folder, an ``Audio``, or a list of them."""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+from sklspk.audio._audio import Audio
+from sklspk.audio._files import find_audio_files
+
+
+def list_recordings(name: str, value: Any, *, keywords: Collection[str] = ()) -> list[Any]:
+    """Flatten the parameter ``name`` into lazy ``Audio`` objects, and any ``keywords`` it holds."""
+    if isinstance(value, Audio) or (isinstance(value, str) and value in keywords):
+        return [value]
+    if isinstance(value, str | os.PathLike):
+        path = Path(value).expanduser()
+        if not (value and path.exists()):
+            others = f", and not one of {', '.join(map(repr, keywords))}" if keywords else ""
+            raise FileNotFoundError(f"{name}={str(value)!r} is no file or folder{others}.")
+        found = [Audio.from_file(f) for f in (find_audio_files(path) if path.is_dir() else [path])]
+    elif isinstance(value, Iterable):
+        found = [one for item in value for one in list_recordings(name, item, keywords=keywords)]
+    else:
+        raise ValueError(
+            f"{name} takes files, folders and Audio objects, not {type(value).__name__}. "
+            "Wrap an array as Audio(samples, sample_rate)."
+        )
+    if not found:
+        raise ValueError(f"{name}={value!r} holds no audio files. Point it at some recordings.")
+    return found

@@ -1,0 +1,103 @@
+"""Pure functions on arrays of samples, shaped ``(n,)`` or ``(n, n_channels)``."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MAX_CHANNELS = 64
+# Loud noise can push a float clip past 1, but only the int16 scale gets it this far.
+_LARGEST_PLAUSIBLE_PEAK = 32.0
+_SILENCE_PEAK = 1e-9
+
+
+def check_sample_rate(sample_rate: Any) -> int:
+    if not (
+        isinstance(sample_rate, Real) and 1000 <= float(sample_rate) <= 1e6 and sample_rate % 1 == 0
+    ):
+        raise ValueError(
+            "sample_rate must be a whole number of Hz from 1000 to 1000000, such as 16000; "
+            f"got {sample_rate!r}."
+        )
+    return int(float(sample_rate))
+
+
+def to_unit_scale(samples: ArrayLike) -> np.ndarray:
+    """A float32 copy on the ±1 scale, refusing shapes and scales that would be misread."""
+    array = np.asarray(samples)
+    if array.dtype.kind not in "iuf":
+        raise ValueError(f"samples must be real numbers, not {array.dtype}.")
+    if array.ndim not in (1, 2):
+        raise ValueError(f"samples must be shaped (n,) or (n, n_channels), not {array.shape}.")
+    if array.ndim == 2 and (array.shape[1] > MAX_CHANNELS or 0 < len(array) < array.shape[1]):
+        raise ValueError(
+            f"samples shaped {array.shape} would be {array.shape[1]} channels. Time is the first "
+            f"axis, (n, n_channels), with at most {MAX_CHANNELS} channels: transpose with samples.T."
+        )
+    if array.dtype.kind != "f" and array.dtype.itemsize == 8:
+        raise ValueError(
+            f"samples are {array.dtype}, which says nothing of their scale. Cast them to the type "
+            "that they were recorded in, such as samples.astype('int16')."
+        )
+    scaled = np.array(array, dtype=np.float32, order="C")
+    if array.dtype.kind != "f":
+        half_range = 2.0 ** (8 * array.dtype.itemsize - 1)
+        scaled /= half_range
+        scaled -= array.dtype.kind == "u"
+    elif _LARGEST_PLAUSIBLE_PEAK < (top := peak(scaled)) < np.inf:
+        raise ValueError(
+            f"samples are floats that reach {top:.0f}, but floats must be on the ±1 scale. "
+            "If they are on the int16 scale, divide them by 32768."
+        )
+    return squeeze_mono(scaled)
+
+
+def squeeze_mono(samples: np.ndarray) -> np.ndarray:
+    return samples[:, 0] if samples.shape[1:] == (1,) else samples
+
+
+def by_channel(samples: np.ndarray) -> np.ndarray:
+    """A view shaped ``(n, n_channels)``, for mono too."""
+    return samples[:, None] if samples.ndim == 1 else samples
+
+
+def peak(samples: np.ndarray) -> float:
+    return float(np.maximum(samples.max(initial=0), -samples.min(initial=0)))
+
+
+def mean_power(samples: np.ndarray) -> float:
+    flat = samples.reshape(-1)
+    # float32 sums drift over millions of terms, so long clips are added up in pieces.
+    pieces = (flat[start : start + 2**16] for start in range(0, len(flat), 2**16))
+    return sum(float(np.einsum("i,i", piece, piece)) for piece in pieces) / max(len(flat), 1)
+
+
+def check_usable(samples: np.ndarray) -> np.ndarray:
+    """Refuse a clip that is empty, not finite or silent."""
+    if not samples.size:
+        raise ValueError("the clip is empty. Remove the row, or check its start and end.")
+    low, high = float(samples.min()), float(samples.max())
+    if not np.isfinite(high - low):
+        raise ValueError("the clip holds NaN or infinite samples. Repair it or remove the row.")
+    if high - low < _SILENCE_PEAK:
+        raise ValueError("the clip is silent. Remove the row, or check its channel.")
+    return samples
+
+
+def mix_down(samples: np.ndarray) -> np.ndarray:
+    """Average the channels, first flipping any that is wired in opposite polarity."""
+    if samples.ndim == 1:
+        return samples
+    products = samples.T @ samples
+    signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1)
+    return samples @ (signs / len(signs)).astype(np.float32)
+
+
+def resample(samples: np.ndarray, sample_rate: int, new_rate: int) -> np.ndarray:
+    """Resample with soxr. The length is rounded down, so no rate gains a frame over another."""
+    if sample_rate == new_rate:
+        return samples
+    import soxr
+
+    return soxr.resample(samples, sample_rate, new_rate)[: len(samples) * new_rate // sample_rate]

@@ -1,0 +1,83 @@
+"""The base class from audio to frames or vectors."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from sklspk._utils.errors import located
+from sklspk.audio._audio import Audio, read_usable, source_header
+from sklspk.audio._samples import check_sample_rate, mix_down, resample
+from sklspk.base._kinds import Kind
+from sklspk.base._stage import BaseStage, map_rows
+
+HIGHEST_AUTO_RATE = 16000
+
+
+class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A stage from audio to frames. Subclasses write ``_featurize``.
+
+    Set the class attribute ``output_kind = "vectors"`` to give one vector for each row instead.
+    A subclass with parameters of its own also takes these three.
+
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The one rate to work at. By default the lowest seen in ``fit``, at most 16 kHz.
+    n_jobs : int, optional
+        Rows to decode and featurize at once.
+    verbose : bool
+        Show a progress bar.
+
+    Attributes
+    ----------
+    sample_rate_ : int
+    """
+
+    input_kind = "audio"
+    output_kind: ClassVar[Kind] = "frames"
+
+    def __init__(
+        self, *, sample_rate: int | None = None, n_jobs: int | None = None, verbose: bool = False
+    ) -> None:
+        self.sample_rate = sample_rate
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @abstractmethod
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        """``(n_frames, n_features)`` from read-only mono float32 samples at ``sample_rate_``."""
+
+    def _learn(self, rows: list[Audio]) -> None:
+        """Set any further fitted attributes; ``sample_rate_`` is already known."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Settle the sample rate, from the files' headers if it was not given."""
+        rows = self._check_input(X, fitting=True)
+        rate = getattr(self, "sample_rate", None)
+        if rate is None:
+            headers = map_rows(source_header, rows, self._name)
+            rate = min(HIGHEST_AUTO_RATE, *(header.sample_rate for header in headers))
+        with located(self._name):
+            self.sample_rate_ = check_sample_rate(rate)
+        self._learn(rows)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return a list of float32 frames, or for vectors a 2-D array, with one row per clip."""
+        features = list(self._map_rows(self._featurize_row, self._check_input(X, fitting=False)))
+        return features if self.output_kind == "frames" else np.stack(features)
+
+    def _read(self, audio: Audio) -> np.ndarray:
+        """A row's samples in one channel at ``sample_rate_``."""
+        samples, rate = read_usable(audio)
+        return resample(mix_down(samples), rate, self.sample_rate_)
+
+    def _featurize_row(self, audio: Audio) -> np.ndarray:
+        features = np.asarray(self._featurize(self._read(audio), self.sample_rate_), np.float32)
+        if not features.size:
+            raise ValueError("the clip is too short to give any features. Remove the row.")
+        if not np.isfinite(features).all():
+            raise ValueError("the features came out NaN or infinite. Check the clip's samples.")
+        return features

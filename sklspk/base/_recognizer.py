@@ -1,0 +1,134 @@
+"""The base classes of everything that names speakers."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sklspk.base._labels import check_speakers
+from sklspk.base._stage import BaseStage
+
+
+class BaseRecognizer(ClassifierMixin, BaseStage, ABC):
+    """A classifier whose speakers can be changed without retraining.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_speakers,)
+        The enrolled speakers, sorted.
+    """
+
+    classes_: np.ndarray
+
+    @abstractmethod
+    def score_speakers(self, X: Any) -> np.ndarray:
+        """Scores shaped ``(n, n_speakers)``, higher for a better match."""
+
+    @abstractmethod
+    def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
+        """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""
+
+    @abstractmethod
+    def unenroll(self, speakers: Any) -> Self:
+        """An independent fitted recognizer without these speakers."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best-scoring speaker of each row."""
+        best = self.score_speakers(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The scores or, for two speakers, the second's less the first's."""
+        scores = self.score_speakers(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def confidence(self, X: Any) -> np.ndarray:
+        """How sure each prediction is, on the recognizer's own scale. Reject the lowest."""
+        return self.score_speakers(X).max(axis=1)
+
+
+class BaseSpeakerModel(BaseRecognizer):
+    """A recognizer that keeps a model of each speaker.
+
+    Subclasses set ``input_kind`` and write ``_model_speakers`` and ``_score``, and ``_learn`` if
+    the speakers share anything. X reaches them checked: a list of frames, or a 2-D array.
+
+    Attributes
+    ----------
+    speakers_ : dict of ndarray
+        The speakers' models. The first axis of every array follows ``classes_``.
+    """
+
+    def _learn(self, X: Any, codes: np.ndarray) -> None:
+        """Fit what all speakers share. ``codes`` numbers each row's speaker from 0."""
+
+    @abstractmethod
+    def _model_speakers(self, X: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
+        """Arrays whose first axis is the speaker code, which indexes ``classes_``."""
+
+    @abstractmethod
+    def _score(self, X: Any) -> np.ndarray:
+        """Scores shaped ``(n, n_speakers)`` against ``speakers_``."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn what the speakers share, and enroll those of y."""
+        X = self._check_input(X, fitting=True)
+        self.classes_, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
+        self._learn(X, codes)
+        self.speakers_ = self._model_speakers(X, codes)
+        return self
+
+    def score_speakers(self, X: Any) -> np.ndarray:
+        """Scores shaped ``(n, n_speakers)``, with columns as in ``classes_``."""
+        return np.asarray(self._score(self._check_input(X, fitting=False)))
+
+    def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
+        """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""
+        X = self._check_input(X, fitting=False)
+        names, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
+        if keep:
+            self._check_newcomers(names)
+        gallery = self._with_speakers(names, {})
+        gallery.speakers_ = gallery._model_speakers(X, codes)
+        if not keep:
+            return gallery
+        names = np.concatenate([self.classes_, names])
+        order = np.argsort(names)
+        gallery.classes_ = names[order]
+        for key, new in gallery.speakers_.items():
+            gallery.speakers_[key] = np.concatenate([self.speakers_[key], new])[order]
+        return gallery
+
+    def unenroll(self, speakers: Any) -> Self:
+        """An independent fitted recognizer without these speakers."""
+        check_is_fitted(self)
+        leaving = {speakers} if np.isscalar(speakers) else set(speakers)
+        if unknown := leaving - set(self.classes_):
+            raise ValueError(f"{self._name}: {unknown.pop()!r} is not enrolled. See classes_.")
+        staying = np.array([name not in leaving for name in self.classes_])
+        if not staying.any():
+            raise ValueError(f"{self._name}: no speaker would be left. Use enroll to replace all.")
+        models = {key: array[staying] for key, array in self.speakers_.items()}
+        return self._with_speakers(self.classes_[staying], models)
+
+    def _with_speakers(self, names: np.ndarray, models: dict[str, np.ndarray]) -> Self:
+        shell = copy.copy(self)
+        shell.speakers_ = {}
+        other = copy.deepcopy(shell)
+        other.classes_, other.speakers_ = names, models
+        return other
+
+    def _check_newcomers(self, names: np.ndarray) -> None:
+        if (names.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):
+            raise ValueError(
+                f"{self._name}: {names[0].item()!r} cannot join speakers named like "
+                f"{self.classes_[0].item()!r}. Use all strings or all numbers."
+            )
+        if len(known := np.intersect1d(names, self.classes_)):
+            raise ValueError(
+                f"{self._name}: {known[0].item()!r} is enrolled already. To replace a speaker, "
+                "unenroll them first, then enroll all of their recordings."
+            )

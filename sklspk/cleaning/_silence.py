@@ -1,0 +1,34 @@
+"""``SilenceRemover``."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from sklspk._utils.params import check_number
+from sklspk.audio._activity import BLOCK_SECONDS, block_powers, block_size, is_speech
+from sklspk.base import BaseAudioTransformer
+
+
+class SilenceRemover(BaseAudioTransformer):
+    """Cut the pauses out of each clip, judging 20 ms blocks by their energy.
+
+    Parameters
+    ----------
+    range_db : float
+        A block is a pause if it is this far below the loud blocks (the 95th percentile), or
+        within 3 dB of a steady noise floor.
+    margin : float
+        Seconds to keep on each side of speech, which saves weak onsets and short gaps.
+    """
+
+    def __init__(self, range_db: float = 30.0, *, margin: float = 0.06) -> None:
+        self.range_db = range_db
+        self.margin = margin
+
+    def _check_params(self) -> None:
+        check_number("range_db", self.range_db, 1, 200)
+        check_number("margin", self.margin, 0, 10)
+
+    def _process(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        speech = is_speech(block_powers(samples, sample_rate), range_db=self.range_db)
+        kept = maximum_filter1d(speech, 2 * round(self.margin / BLOCK_SECONDS) + 1)
+        return samples[np.repeat(kept, block_size(sample_rate))[: len(samples)]]

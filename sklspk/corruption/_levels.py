@@ -1,0 +1,27 @@
+"""The three meanings of a signal-to-noise ratio."""
+
+import numpy as np
+
+from sklspk.audio._activity import block_powers, is_active
+from sklspk.audio._samples import mean_power
+
+SNR_MODES = ("clip", "active", "segmental")
+
+
+def power_ratio(speech: np.ndarray, noise: np.ndarray, sample_rate: int, mode: str) -> float:
+    """The SNR of ``speech + noise`` as a plain ratio. See ``NoiseAugmenter`` for the modes."""
+    noise_power = mean_power(noise)
+    if not noise_power:
+        raise ValueError("the noise is silent over this clip. Use another noise.")
+    if mode == "clip":
+        return mean_power(speech) / noise_power
+    powers = block_powers(speech, sample_rate)
+    active = is_active(powers)
+    if mode == "active":
+        return float(powers[active].mean()) / noise_power
+    noise_powers = block_powers(noise, sample_rate)
+    # In a gap of the noise the SNR is infinite, which no gain could average out.
+    counted = active & (noise_powers > 1e-6 * noise_power)
+    if not counted.any():
+        raise ValueError("the noise is silent wherever there is speech. Use snr_mode='clip'.")
+    return float(np.exp(np.log(powers[counted] / noise_powers[counted]).mean()))

@@ -1,0 +1,51 @@
+"""``load_folder``."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+from sklearn.utils import Bunch
+
+from sklspk.audio._audio import Audio
+from sklspk.audio._files import AUDIO_EXTENSIONS, find_audio_files
+from sklspk.datasets._corpus import as_corpus, unique_sessions
+
+
+def load_folder(
+    folder: str | os.PathLike[str], *, extensions: Collection[str] = AUDIO_EXTENSIONS
+) -> Bunch:
+    """List the recordings in ``folder/speaker/*`` or ``folder/speaker/session/*``. None is opened.
+
+    A file directly in a speaker's folder counts as a session of its own.
+
+    Parameters
+    ----------
+    folder : path
+    extensions : list of str
+        The file endings to take, in any case. Other files and hidden ones are passed over.
+
+    Returns
+    -------
+    Bunch
+        ``data`` (an object array of ``Audio``), ``target`` (speakers), ``sessions`` (unique across
+        speakers) and ``frame`` (a DataFrame with the columns path, speaker and session).
+    """
+    root = Path(folder).expanduser()
+    if not root.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(folder)!r}. Check the path.")
+    endings = [extensions] if isinstance(extensions, str) else extensions
+    paths = list(find_audio_files(root, [ending.lower() for ending in endings]))
+    if not paths:
+        raise ValueError(f"There are no audio files ({' '.join(endings)}) below {root}.")
+    places = [path.relative_to(root).parts for path in paths]
+    if loose := next((place[0] for place in places if len(place) == 1), None):
+        raise ValueError(
+            f"{root / loose} is in no speaker's folder. Lay files out as speaker/file or "
+            "speaker/session/file, or list them in a table for load_manifest."
+        )
+    frame = pd.DataFrame([place[:2] for place in places], columns=["speaker", "session"])
+    frame.insert(0, "path", [str(path) for path in paths])
+    sessions = unique_sessions(frame["speaker"], frame["session"])
+    rows = [Audio.from_file(p, session=session) for p, session in zip(paths, sessions, strict=True)]
+    return as_corpus(frame, rows)

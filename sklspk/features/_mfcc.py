@@ -1,0 +1,117 @@
+"""``MFCCFeaturizer``."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from sklspk._utils.params import check_choice, check_count, check_number
+from sklspk.audio._activity import is_active, is_speech
+from sklspk.features._filterbank import floored_log
+from sklspk.features._spectral import SpectralFeaturizer
+from sklspk.features._trajectories import standardize, subtract_sliding_mean, with_deltas
+
+_DELTA_REACH = 2
+
+
+@lru_cache(maxsize=32)
+def _dct_matrix(n_filters: int, n_ceps: int) -> np.ndarray:
+    return np.ascontiguousarray(fft.dct(np.eye(n_filters), norm="ortho")[:, :n_ceps], np.float32)
+
+
+class MFCCFeaturizer(SpectralFeaturizer):
+    """Mel-frequency cepstral coefficients: ``n_ceps * (deltas + 1)`` columns.
+
+    Parameters
+    ----------
+    n_ceps : int
+        Cepstra to keep, counting the first, which carries the level.
+    n_filters : int
+        Triangular mel filters.
+    deltas : {0, 1, 2}
+        The highest order of time derivative to append, each a slope over five frames.
+    normalize : {"gain", None, "mean", "meanvar", "sliding"}
+        For each clip, remove its level alone, nothing, every column's mean, the mean and the
+        variance, or the mean over ``sliding_window`` seconds. Removing the mean cancels a fixed
+        channel, but on clips of a few seconds it also removes much of the speaker.
+    log_energy : bool
+        Put the frame's log energy in place of the first cepstrum.
+    vad : bool
+        After the deltas, keep only the frames that are loud enough to be speech.
+    window, hop : float
+        Frame length and spacing in seconds.
+    taper : {"hamming", "hann"}
+    preemphasis : float
+        The coefficient a of the filter ``1 - a/z``.
+    f_min, f_max : float
+        The edges of the filter bank in Hz; by default up to half the sample rate.
+    sliding_window : float
+        In seconds.
+    sample_rate, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`.
+    """
+
+    def __init__(
+        self,
+        n_ceps: int = 20,
+        n_filters: int = 24,
+        deltas: int = 1,
+        normalize: str | None = "gain",
+        *,
+        log_energy: bool = True,
+        vad: bool = False,
+        window: float = 0.02,
+        hop: float = 0.01,
+        taper: str = "hamming",
+        preemphasis: float = 0.97,
+        f_min: float = 20.0,
+        f_max: float | None = None,
+        sliding_window: float = 3.0,
+        sample_rate: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        self.n_ceps = n_ceps
+        self.n_filters = n_filters
+        self.deltas = deltas
+        self.normalize = normalize
+        self.log_energy = log_energy
+        self.vad = vad
+        self.window = window
+        self.hop = hop
+        self.taper = taper
+        self.preemphasis = preemphasis
+        self.f_min = f_min
+        self.f_max = f_max
+        self.sliding_window = sliding_window
+
+    def _check_params(self) -> None:
+        check_count("n_filters", self.n_filters, 1, 512)
+        check_count("n_ceps (at most n_filters)", self.n_ceps, 1, self.n_filters)
+        check_count("deltas", self.deltas, 0, 2)
+        check_choice("normalize", self.normalize, ["gain", None, "mean", "meanvar", "sliding"])
+        super()._check_params()
+        check_number("sliding_window (in seconds)", self.sliding_window, 2 * self.hop)
+
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        mel, powers = self._mel_energies(samples, sample_rate, self.n_filters)
+        cepstra = floored_log(mel) @ _dct_matrix(self.n_filters, self.n_ceps)
+        if self.log_energy:
+            cepstra[:, 0] = floored_log(powers.copy())
+        frames = with_deltas(cepstra, self.deltas, _DELTA_REACH) if self.deltas else cepstra
+        if self.vad:
+            speech = is_speech(powers)
+            frames, powers = frames[speech], powers[speech]
+        return self._normalized(frames, powers)
+
+    def _normalized(self, frames: np.ndarray, powers: np.ndarray) -> np.ndarray:
+        if self.normalize == "gain":
+            levels = frames[is_active(powers), 0]
+            frames[:, 0] -= levels.sum() / len(levels)
+        elif self.normalize == "sliding":
+            subtract_sliding_mean(frames, round(self.sliding_window / self.hop))
+        elif self.normalize is not None:
+            sounding = is_active(powers, range_db=80)
+            standardize(frames, sounding, variance=self.normalize == "meanvar")
+        return frames

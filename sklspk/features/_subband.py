@@ -1,0 +1,105 @@
+"""``SubbandFeaturizer``."""
+
+import numpy as np
+from scipy.ndimage import convolve1d
+
+from sklspk._utils.params import check_count
+from sklspk.audio._activity import is_active, is_speech
+from sklspk.features._filterbank import floored_log
+from sklspk.features._spectral import SpectralFeaturizer
+from sklspk.features._trajectories import with_deltas
+
+_DELTA_REACH = 2
+_NOISE_QUANTILE = 0.2
+_LEAST_KEPT = 0.1
+
+
+def subtract_steady_noise(energies: np.ndarray, sounding: np.ndarray) -> np.ndarray:
+    """Smooth ``(n_frames, n_filters)`` over three frames, and take off each filter's noise floor.
+
+    The floor is a low quantile over the ``sounding`` frames. No filter looks at another.
+    """
+    smooth = convolve1d(energies, [1 / 3] * 3, axis=0, mode="nearest")
+    ordered = np.ascontiguousarray(smooth[sounding].T)
+    ordered.sort()
+    noise = ordered[:, int(_NOISE_QUANTILE * ordered.shape[1])]
+    return np.maximum(smooth - noise, _LEAST_KEPT * smooth)
+
+
+class SubbandFeaturizer(SpectralFeaturizer):
+    """Feature streams that each depend on one narrow band, for ``UnionGMMClassifier``.
+
+    Log mel amplitudes are decorrelated by subtracting each from its upper neighbour. Unlike a
+    cosine transform, that keeps a noise in one band out of the others. The columns are the
+    ``n_bands`` static streams, from low to high and two columns each, then their deltas likewise.
+
+    Parameters
+    ----------
+    n_bands : int
+    deltas : {0, 1, 2}
+        The highest order of time derivative to append, each a slope over five frames.
+    denoise : bool
+        Subtract each filter's steady noise, estimated from the clip itself.
+    vad : bool
+        After the deltas, keep only the frames that are loud enough to be speech.
+    keep_level : bool
+        Use ``2 * n_bands`` filters and leave the lowest as it is, as the union-model paper does.
+        By default one more filter makes every column a difference, which no gain can move.
+    window, hop : float
+        Frame length and spacing in seconds.
+    taper : {"hann", "hamming"}
+        Hamming's far sidelobes leak a loud tone into every band.
+    preemphasis : float
+        The coefficient a of the filter ``1 - a/z``.
+    f_min, f_max : float
+        The edges of the filter bank in Hz; by default up to half the sample rate.
+    sample_rate, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`.
+    """
+
+    def __init__(
+        self,
+        n_bands: int = 12,
+        *,
+        deltas: int = 1,
+        denoise: bool = True,
+        vad: bool = False,
+        keep_level: bool = False,
+        window: float = 0.04,
+        hop: float = 0.01,
+        taper: str = "hann",
+        preemphasis: float = 0.97,
+        f_min: float = 20.0,
+        f_max: float | None = None,
+        sample_rate: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        self.n_bands = n_bands
+        self.deltas = deltas
+        self.denoise = denoise
+        self.vad = vad
+        self.keep_level = keep_level
+        self.window = window
+        self.hop = hop
+        self.taper = taper
+        self.preemphasis = preemphasis
+        self.f_min = f_min
+        self.f_max = f_max
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_count("n_bands", self.n_bands, 1, 128)
+        check_count("deltas", self.deltas, 0, 2)
+
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        n_filters = 2 * self.n_bands + (not self.keep_level)
+        mel, powers = self._mel_energies(samples, sample_rate, n_filters)
+        if self.denoise:
+            mel = subtract_steady_noise(mel, is_active(powers, range_db=80))
+        levels = floored_log(mel)
+        levels *= 0.5
+        static = np.diff(levels, prepend=np.float32(0)) if self.keep_level else np.diff(levels)
+        frames = with_deltas(static, self.deltas, _DELTA_REACH)
+        return frames[is_speech(powers)] if self.vad else frames

@@ -1,0 +1,23 @@
+"""What every Display shares. matplotlib is imported only to draw."""
+
+from typing import Any
+
+
+class Display:
+    """Holds computed values. ``plot`` draws them, and sets ``ax_`` and ``figure_``."""
+
+    def _use_axes(self, ax: Any) -> Any:
+        if ax is None:
+            try:
+                from matplotlib import pyplot
+            except ImportError as error:
+                raise ImportError("Plots need matplotlib: pip install matplotlib") from error
+            ax = pyplot.subplots(layout="constrained")[1]
+        self.ax_, self.figure_ = ax, ax.figure
+        return ax
+
+    def _label(self, xlabel: str, ylabel: str) -> None:
+        self.ax_.set(xlabel=xlabel, ylabel=ylabel)
+        self.ax_.grid(True, alpha=0.3)
+        if self.ax_.get_legend_handles_labels()[1]:
+            self.ax_.legend()

@@ -1,0 +1,48 @@
+"""``RejectionDisplay``."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from sklspk.metrics import rejection_curve
+from sklspk.plot._axes import Display
+from sklspk.recognizers import confidence
+
+
+class RejectionDisplay(Display):
+    """Accuracy against the share of answers withheld, from ``rejection_curve``.
+
+    Attributes
+    ----------
+    ax_, figure_, line_
+    """
+
+    def __init__(
+        self, rejection_rate: np.ndarray, accuracy: np.ndarray, *, name: str | None = None
+    ) -> None:
+        self.rejection_rate = rejection_rate
+        self.accuracy = accuracy
+        self.name = name
+
+    @classmethod
+    def from_predictions(
+        cls, y_true: Any, y_pred: Any, confidence: Any, *, name: str | None = None, ax: Any = None
+    ) -> Self:
+        """Plot the curve of given answers."""
+        return cls(*rejection_curve(y_true, y_pred, confidence)[:2], name=name).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, X: Any, y: Any, *, name: str | None = None, ax: Any = None
+    ) -> Self:
+        """Plot the curve of a fitted recognizer or pipeline on X."""
+        predicted, sure = estimator.predict(X), confidence(estimator, X)
+        return cls.from_predictions(y, predicted, sure, name=name, ax=ax)
+
+    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+        """Draw on ``ax``, or on a new figure."""
+        style = {"label": self.name} | line_params
+        percents = 100 * np.array([self.rejection_rate, self.accuracy])
+        (self.line_,) = self._use_axes(ax).plot(*percents, **style)
+        self._label("Rejected (%)", "Accuracy on the rest (%)")
+        return self

@@ -1,0 +1,105 @@
+"""``RobustnessDisplay``."""
+
+from typing import Any, Self
+
+import pandas as pd
+
+from sklspk.model_selection import robustness_curve
+from sklspk.plot._axes import Display
+
+_AXIS_LABELS = {
+    "snr_db": "SNR (dB)",
+    "noise_percent": "Noise (%)",
+    "rt60": "T60 (s)",
+    "distance": "Distance (m)",
+}
+
+
+class RobustnessDisplay(Display):
+    """Score against a condition's parameter: the mean over folds, and a band of one deviation.
+
+    Parameters
+    ----------
+    results : DataFrame
+        From :func:`sklspk.model_selection.robustness_curve`. Every column but ``fold``, ``x`` and
+        the scores splits the lines, so tables may be joined with a column that names the model.
+    x : str, optional
+        The column along the x axis; by default the last one before ``score``. Rows that lack it,
+        such as clean speech, are drawn as level lines.
+    score : str
+        The column to draw.
+    name : str, optional
+        Leads each line's label.
+
+    Attributes
+    ----------
+    ax_, figure_, lines_
+    """
+
+    def __init__(
+        self,
+        results: pd.DataFrame,
+        *,
+        x: str | None = None,
+        score: str = "score",
+        name: str | None = None,
+    ) -> None:
+        self.results = results
+        self.x = x
+        self.score = score
+        self.name = name
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        conditions: Any,
+        *,
+        x: str | None = None,
+        name: str | None = None,
+        ax: Any = None,
+        **curve_params: Any,
+    ) -> Self:
+        """Run ``robustness_curve`` with ``curve_params``, and plot it."""
+        results = robustness_curve(estimator, X, y, conditions, **curve_params)
+        return cls(results, x=x, name=name).plot(ax)
+
+    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+        """Draw on ``ax``, or on a new figure."""
+        names = list(self.results.columns)
+        if self.score not in names or self.x not in [None, *names]:
+            raise ValueError(f"x and score must be among the columns {names}.")
+        scores = self.results.attrs.get("scores", [self.score])
+        x = self.x or [name for name in names[: names.index(self.score)] if name not in scores][-1]
+        others = [name for name in names if name not in ("fold", x, self.score, *scores)]
+        table = self.results.copy()
+        if not pd.api.types.is_numeric_dtype(table[x]):
+            table[x] = table[x].map(str, na_action="ignore")
+        labels = [
+            ", ".join(filter(None, [self.name, *parts]))
+            for parts in zip([""] * len(table), *(_words(table[c]) for c in others), strict=True)
+        ]
+        ax, self.lines_ = self._use_axes(ax), []
+        for label, rows in table.groupby(pd.Index(labels), sort=False):
+            if rows[x].isna().all():
+                level = rows[self.score].mean()
+                self.lines_.append(ax.axhline(level, color="grey", linestyle=":", label=label))
+                continue
+            by_x = rows.groupby(x, sort=pd.api.types.is_numeric_dtype(rows[x]))[self.score]
+            mean, spread = by_x.mean(), by_x.std(ddof=0)
+            (line,) = ax.plot(mean.index, mean, **{"marker": "o", "label": label} | line_params)
+            low, high = (mean - spread).clip(by_x.min()), (mean + spread).clip(None, by_x.max())
+            ax.fill_between(mean.index, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+            self.lines_.append(line)
+        self._label(_AXIS_LABELS.get(x.split("__")[-1], x), self.score.capitalize())
+        return self
+
+
+def _words(column: pd.Series) -> list[str]:
+    """What each row's label says of this column: nothing if it never varies."""
+    if column.map(str, na_action="ignore").nunique() < 2:
+        return [""] * len(column)
+    words = column.map(lambda value: value if isinstance(value, str) else f"{column.name}={value}")
+    return list(words.mask(column.isna(), ""))

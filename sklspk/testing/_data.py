@@ -1,0 +1,44 @@
+"""Small seeded inputs of each kind, and comparisons of stages' outputs."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from sklspk.audio._audio import Audio, object_array
+from sklspk.base._kinds import Kind
+from sklspk.datasets import make_speakers
+from sklspk.features import MFCCFeaturizer
+
+
+@cache
+def _corpus() -> Any:
+    return make_speakers(8, 6, n_sessions=3, duration=1.0)
+
+
+def sample_data(kind: Kind) -> tuple[Any, np.ndarray]:
+    """Eight speakers with six utterances each, as new objects that a stage could damage."""
+    corpus = _corpus()
+    if kind == "audio":
+        return corpus.data.copy(), corpus.target.copy()
+    frames = MFCCFeaturizer(8, deltas=0).fit_transform(corpus.data)
+    if kind == "frames":
+        return frames, corpus.target.copy()
+    return np.array([row.mean(axis=0) for row in frames], float), corpus.target.copy()
+
+
+def take(X: Any, rows: Any) -> Any:
+    return X[rows] if isinstance(X, np.ndarray) else list(object_array(X)[rows])
+
+
+def as_arrays(output: Any) -> list[np.ndarray]:
+    """A copy of each row's numbers."""
+    return [np.array(row.samples if isinstance(row, Audio) else row) for row in output]
+
+
+def agree(first: list[np.ndarray], second: list[np.ndarray]) -> bool:
+    """Equal up to float32 rounding."""
+    return len(first) == len(second) and all(
+        a.shape == b.shape and np.allclose(a, b, rtol=1e-3, atol=1e-3 * np.abs(a).max())
+        for a, b in zip(first, second, strict=True)
+    )
