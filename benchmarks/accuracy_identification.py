@@ -54,6 +54,8 @@ def identification() -> pd.DataFrame:
             "Union, the paper's settings": paper,
             "Union, frame_floor=0": union().set_params(uniongmmclassifier__frame_floor=0),
             "Union": union(),
-            "Union, multicondition": MulticonditionClassifier(union(), training_noise, random_state=0),
+            "Union, multicondition": MulticonditionClassifier(
+                union(), training_noise, random_state=0
+            ),
         }
     )

@@ -45,6 +45,7 @@ def em() -> None:
     peer = GaussianMixture(
         512,
         covariance_type="diag",
+        reg_covar=1e-3,
         weights_init=start.weights_,
         means_init=start.means_.astype(np.float32),
         precisions_init=1 / start.variances_.astype(np.float32),

@@ -14,13 +14,36 @@ _EXPORTS = {
     "cleaning": ["SilenceRemover"],
     "features": ["MFCCFeaturizer", "SubbandFeaturizer"],
     "mixtures": ["DiagonalGMM"],
-    "recognizers": ["GMMClassifier", "MulticonditionClassifier", "UnionGMMClassifier", "confidence", "enroll", "score_speakers", "unenroll"],
+    "recognizers": [
+        "GMMClassifier",
+        "MulticonditionClassifier",
+        "UnionGMMClassifier",
+        "confidence",
+        "enroll",
+        "score_speakers",
+        "unenroll",
+    ],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 _SUBMODULES = ["base", "datasets", "metrics", "model_selection", "plot", "testing", *_EXPORTS]
 
 if TYPE_CHECKING:
-    pass
+    from sklspk.audio import Audio, as_audio
+    from sklspk.cleaning import SilenceRemover
+    from sklspk.corruption import NoiseAugmenter
+    from sklspk.features import MFCCFeaturizer, SubbandFeaturizer
+    from sklspk.hookspecs import hookimpl
+    from sklspk.mixtures import DiagonalGMM
+    from sklspk.plugins import all_estimators
+    from sklspk.recognizers import (
+        GMMClassifier,
+        MulticonditionClassifier,
+        UnionGMMClassifier,
+        confidence,
+        enroll,
+        score_speakers,
+        unenroll,
+    )
 else:
     __all__ = sorted(_HOMES)
 

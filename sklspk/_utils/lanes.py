@@ -73,13 +73,44 @@ def spread(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def widen(typing: Any, lanes: Any) -> Any:
-    """float32 lanes as float64."""
+def widen(typing: Any, lanes: Any, like: Any) -> Any:
+    """float32 lanes in the precision of the number ``like``."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.fpext(args[0], context.get_value_type(signature.return_type))
 
-    return _Lanes(types.float64)(lanes), emit
+    return _Lanes(like)(lanes, like), emit
+
+
+@intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return left(left, right), emit
+
+
+@intrinsic
+def polynomial(typing: Any, leading: Any, like: Any) -> Any:
+    """A tuple of lanes as long as the tuple ``like``: ``leading``, then zeros."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.pack_array(builder, [args[0]] + [args[0].type(None)] * (like.count - 1))
+
+    return types.UniTuple(leading, like.count)(leading, like), emit
+
+
+@intrinsic
+def times_binomial(typing: Any, f: Any, q: Any, below: Any) -> Any:
+    """The tuple ``q * f[m] + f[m - 1]``, with ``below`` for f[-1]. It stays in registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        old = cgutils.unpack_tuple(builder, args[0])
+        products = [builder.fmul(args[1], term, flags=("contract",)) for term in old]
+        pairs = zip(products, [args[2], *old], strict=False)
+        return cgutils.pack_array(builder, [builder.fadd(*p, flags=("contract",)) for p in pairs])
+
+    return f(f, q, below), emit
 
 
 def _define_operator(python_operator: Callable[..., Any], instruction: str) -> None:
@@ -126,7 +157,7 @@ def exp2(typing: Any, x: Any) -> Any:
     return kind(kind), emit
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """An array that starts on a cache line, so that no load or store straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.empty(size + 64, np.uint8)

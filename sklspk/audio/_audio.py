@@ -197,7 +197,9 @@ class Audio:
             return f"{len(source.samples) / source.sample_rate:g} s at {source.sample_rate} Hz"
         text = source.path
         if source.start or source.end:
-            text += f", {source.start or 0:g} s to " + (f"{source.end:g} s" if source.end else "end")
+            text += f", {source.start or 0:g} s to " + (
+                f"{source.end:g} s" if source.end else "end"
+            )
         return text if source.channel is None else f"{text}, channel {source.channel}"
 
     def __repr__(self) -> str:

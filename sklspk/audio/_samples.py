@@ -33,7 +33,7 @@ def to_unit_scale(samples: ArrayLike) -> np.ndarray:
     if array.ndim == 2 and (array.shape[1] > MAX_CHANNELS or 0 < len(array) < array.shape[1]):
         raise ValueError(
             f"samples shaped {array.shape} would be {array.shape[1]} channels. Time is the first "
-            f"axis, (n, n_channels), with at most {MAX_CHANNELS} channels: transpose with samples.T."
+            f"axis, (n, n_channels), with at most {MAX_CHANNELS} channels: transpose it."
         )
     if array.dtype.kind != "f" and array.dtype.itemsize == 8:
         raise ValueError(

@@ -38,8 +38,7 @@ def is_recording(item: Any) -> bool:
 
 def _unwrap_column(X: Any) -> Any:
     """A table with one column of objects, as pandas and ColumnTransformer give, is that column."""
-    shape = getattr(X, "shape", ())
-    if len(shape) == 2 and shape[1] == 1 and not issparse(X):
+    if getattr(X, "shape", ())[1:] == (1,) and not issparse(X):
         array = np.asarray(X)
         if array.dtype.kind in "OU":
             return array[:, 0]
@@ -73,7 +72,7 @@ def kind_of(X: Any) -> Kind:
         return "audio"
     if len(getattr(X, "shape", ())) == 2 or not hasattr(X, "__iter__"):
         return "vectors"
-    first = next(iter(X), None)
+    first: Any = next(iter(X), None)
     if is_recording(first):
         return "audio"
     return "frames" if np.ndim(first) == 2 else "vectors"

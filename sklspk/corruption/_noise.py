@@ -70,7 +70,7 @@ class NoiseAugmenter(BaseCorruptor):
     def _row_planner(self) -> Callable[[Audio, int], Self]:
         sources = self._sources()
 
-        def narrow(audio: Audio, seed: int) -> Self:
+        def narrow(audio: Audio, seed: int) -> Any:
             stage = copy.copy(self)
             stage.noise = source = sources[seed % len(sources)]
             if isinstance(source, Audio) and source.path is None:
@@ -89,7 +89,7 @@ class NoiseAugmenter(BaseCorruptor):
         else:
             noise_gain = draw(self.noise_percent, rng) / 100
             speech_gain = 1 - noise_gain
-        noise = self._draw_noise(*by_channel(samples).shape, sample_rate, rng)
+        noise = self._draw_noise(len(samples), by_channel(samples).shape[1], sample_rate, rng)
         noise = noise.reshape(samples.shape)
         noise *= noise_gain * power_ratio(samples, noise, sample_rate, self.snr_mode) ** 0.5
         noise += samples if speech_gain == 1 else speech_gain * samples

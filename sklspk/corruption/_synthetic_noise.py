@@ -16,7 +16,21 @@ _TALKER_SECONDS = 8
 
 
 def white(n_samples: int, sample_rate: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.standard_normal(n_samples, dtype=np.float32)
+    """Box and Muller's method runs on vector lanes, several times as fast as standard_normal."""
+    half = (n_samples + 1) // 2
+    bits = rng.bit_generator.random_raw(half).view(np.uint32)
+    radii, angles = out = bits.astype(np.float32).reshape(2, half)
+    radii += 0.5
+    radii *= 2.0**-32
+    np.log(radii, out=radii)
+    radii *= -2
+    np.sqrt(radii, out=radii)
+    angles *= 2 * np.pi / 2**32
+    cosines = np.cos(angles, out=bits.view(np.float32)[:half])
+    np.sin(angles, out=angles)
+    angles *= radii
+    radii *= cosines
+    return out.reshape(-1)[:n_samples]
 
 
 def _coloured(

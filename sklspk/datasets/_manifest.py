@@ -3,6 +3,7 @@
 import math
 import os
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.utils import Bunch
@@ -55,7 +56,7 @@ def load_manifest(
     numeric = [name for name in ("start", "end", "channel") if name in frame]
     for name in numeric:
         frame[name] = parse_numbers(frame[name], path)
-    options = pd.DataFrame(frame[numeric]).to_dict("index")
+    options: dict[Any, Any] = pd.DataFrame(frame[numeric]).to_dict("index")
     sessions = unique_sessions(frame["speaker"], frame["session"])
     rows = []
     for line, file, session in zip(frame.index, frame["path"], sessions, strict=True):

@@ -52,8 +52,10 @@ def parse_table(
     above, delimiter = header
     body = io.StringIO(text.split("\n", above)[-1])
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = {}
     try:
-        rows = {above + reader.line_num: [cell.strip() for cell in row] for row in reader}
+        for row in reader:
+            rows[above + reader.line_num] = [cell.strip() for cell in row]
     except csv.Error as error:
         raise ValueError(
             f"{path}, line {above + reader.line_num}: {error}. Check the quotation marks."

@@ -1,15 +1,17 @@
 """From samples to log mel energies: the front end of every spectral featurizer."""
 
+import threading
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+from scipy import fft, fftpack
 
 from sklspk._utils.jit import f32, kernel
 
 TAPERS = {"hamming": np.hamming, "hann": np.hanning}
 _BLOCK_FRAMES = 512  # keeps a block's spectra in the processor's cache
 _FLOOR = 1e-10  # relative to the clip's mean energy, so that gain moves nothing
+_thread = threading.local()
 
 
 def hz_to_mel(hz: np.ndarray | float) -> np.ndarray:
@@ -30,14 +32,14 @@ def count_frames(n_samples: int, sample_rate: int, hop: float) -> int:
 def mel_filters(
     sample_rate: int, n_fft: int, n_filters: int, f_min: float, f_max: float | None
 ) -> np.ndarray:
-    """Triangles of unit height, shaped ``(n_fft // 2 + 1, n_filters)``."""
+    """Triangles of unit height, ``(n_fft, n_filters)``: a row for each real or imaginary part."""
     top = sample_rate / 2 if f_max is None else f_max
     if not f_min < top <= sample_rate / 2:
         raise ValueError(
             f"f_min and f_max must lie below {sample_rate / 2:g} Hz, half of the sample rate."
         )
     points = mel_points(n_filters, f_min, top)
-    bins = fft.rfftfreq(n_fft, 1 / sample_rate)[:, None]
+    bins = fftpack.rfftfreq(n_fft, 1 / sample_rate)[:, None]
     rising = (bins - points[:-2]) / (points[1:-1] - points[:-2])
     falling = (points[2:] - bins) / (points[2:] - points[1:-1])
     filters = np.maximum(0, np.minimum(rising, falling)).astype(np.float32)
@@ -85,10 +87,11 @@ def _cut_frames(
         energies[t] = energy / width
 
 
-@kernel
-def _squared_magnitudes(pairs: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(pairs) // 2):
-        out[i] = pairs[2 * i] * pairs[2 * i] + pairs[2 * i + 1] * pairs[2 * i + 1]
+def _scratch(size: int) -> np.ndarray:
+    """This thread's work space. Fresh memory for each clip costs more than its FFT."""
+    if len(getattr(_thread, "scratch", ())) < size:
+        _thread.scratch = np.empty(size, np.float32)
+    return _thread.scratch[:size]
 
 
 def floored_log(energies: np.ndarray) -> np.ndarray:
@@ -124,7 +127,7 @@ def mel_energies(
     n_frames = count_frames(len(samples), sample_rate, hop)
     mel = np.empty((n_frames, n_filters), np.float32)
     powers = np.empty(n_frames, np.float32)
-    buffer = np.empty((min(n_frames, _BLOCK_FRAMES), n_fft), np.float32)
+    buffer = _scratch(_BLOCK_FRAMES * n_fft).reshape(-1, n_fft)
     samples = samples.view()
     samples.flags.writeable = False  # numba would compile once more for a writable array
     for first in range(0, n_frames, _BLOCK_FRAMES):
@@ -138,8 +141,7 @@ def mel_energies(
             frames,
             powers[first:],
         )
-        spectra = fft.rfft(frames)
-        power_spectra = buffer.reshape(-1)[: spectra.size]
-        _squared_magnitudes(spectra.view(np.float32).reshape(-1), power_spectra)
-        np.matmul(power_spectra.reshape(spectra.shape), filters, out=mel[first:][: len(frames)])
+        # Unlike scipy.fft, this transform works in place.
+        spectra = fftpack.rfft(frames, overwrite_x=True)
+        np.matmul(np.square(spectra, out=spectra), filters, out=mel[first:][: len(frames)])
     return mel, powers

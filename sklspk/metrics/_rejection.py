@@ -25,12 +25,12 @@ def rejection_curve(
     thresholds : ndarray
         The distinct confidences, so that tied rows go together.
     """
-    y_true, y_pred = column_or_1d(y_true), column_or_1d(y_pred)
+    truth, guess = column_or_1d(y_true), column_or_1d(y_pred)
     values = column_or_1d(check_array(confidence, ensure_2d=False, input_name="confidence"))
-    check_consistent_length(y_true, y_pred, values)
-    if isinstance(y_true[0], str) != isinstance(y_pred[0], str):
+    check_consistent_length(truth, guess, values)
+    if isinstance(truth[0], str) != isinstance(guess[0], str):
         raise ValueError("One of y_true and y_pred holds strings and the other numbers.")
     order = np.argsort(values)
     thresholds, rejected = np.unique(values[order], return_index=True)
-    right_from = np.cumsum((y_true == y_pred)[order][::-1])[::-1]
+    right_from = np.cumsum((truth == guess)[order][::-1])[::-1]
     return rejected / len(values), right_from[rejected] / (len(values) - rejected), thresholds

@@ -141,5 +141,7 @@ def log_likelihoods(block: np.ndarray, forms: np.ndarray, centre: np.ndarray) ->
     """``(K, T)`` for one block of frames under K mixtures, given as forms ``(K, G, 2 D + 1)``."""
     expanded = expand(block, centre).T
     n_gaussians, at_once = forms.shape[1], max(1, 512 // forms.shape[1])
-    groups = (forms[k : k + at_once].reshape(-1, len(expanded)) for k in range(0, len(forms), at_once))
+    groups = (
+        forms[k : k + at_once].reshape(-1, len(expanded)) for k in range(0, len(forms), at_once)
+    )
     return np.concatenate([_log_sum_groups(group @ expanded, n_gaussians) for group in groups])

@@ -11,33 +11,49 @@ q f[m] + f[m - 1], so all 2 ** N subsets cost O(N²).
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import LOG2E, WIDTH, aligned_empty, exp2, load, spread, store, widen
+from sklspk._utils.lanes import (
+    LOG2E,
+    WIDTH,
+    aligned_empty,
+    exp2,
+    load,
+    maximum,
+    polynomial,
+    spread,
+    store,
+    times_binomial,
+    widen,
+)
 from sklspk.mixtures._statistics import Mixture
 
 # Added at every step, which keeps out both denormal numbers, which are slow, and 0 / 0.
-_TINY = 1e-300
+_TINY = {"float32": np.float32(1e-36), "float64": np.float64(1e-300)}
 
 
 class UnionModels(NamedTuple):
     """A Gaussian's log2 likelihood is ``peak - sum((scale * x - shift) ** 2)``."""
 
-    weights: np.ndarray  # (K, G)
+    weights: np.ndarray  # (K, G), in the precision that the recursion needs
     peaks: np.ndarray  # (K, G, N, J)
     scales: np.ndarray  # (K, G, N, J, S)
     shifts: np.ndarray  # (K, G, N, J, S)
 
 
-def union_models(mixtures: Mixture, unit: np.ndarray, stream_size: int) -> UnionModels:
+def union_models(
+    mixtures: Mixture, unit: np.ndarray, *, stream_size: int, least: float
+) -> UnionModels:
     """Lay out mixtures shaped ``(K, groups, n_gaussians, ...)``, with 1 group or one per stream.
 
     Likelihoods are relative to the peak of a Gaussian with the variances ``unit`` ``(N S,)``.
+    ``least`` is the smallest product of them that must not underflow.
     """
     weights, means, variances = (np.asarray(array, np.float32) for array in mixtures)
     n_models, n_groups, n_gaussians = weights.shape
+    outer: np.ndarray
+    inner: Any
     if n_groups == 1:
         shape, outer, inner = (n_models, n_gaussians, -1, 1, stream_size), weights[:, 0], f32(1)
     else:
@@ -46,65 +62,50 @@ def union_models(mixtures: Mixture, unit: np.ndarray, stream_size: int) -> Union
     scales = np.sqrt(LOG2E / 2 / variances).reshape(shape)
     heights = np.log2(scales * np.sqrt(2 / LOG2E * unit, dtype=f32).reshape(-1, 1, stream_size))
     peaks = sum(np.moveaxis(heights, -1, 0), np.log2(inner))
-    return UnionModels(np.array(outer, np.float64), peaks, scales, scales * means.reshape(shape))
-
-
-@numba.njit(inline="always")
-def _stream_likelihood(
-    x: Any, at: int, peaks: Any, scales: Any, shifts: Any, first: int, n: int, size: int, floor: Any
-) -> Any:
-    total = spread(floor)
-    for j in range(first, first + n):
-        exponent = spread(peaks[np.uintp(j)])
-        for d in range(size):
-            i = np.uintp(j * size + d)
-            distance = load(x, at + d) * spread(scales[i]) - spread(shifts[i])
-            exponent = exponent - distance * distance
-        total = total + exp2(exponent)
-    return widen(total)
+    # The f[m] of a component add up to at most the product of 1 + q over its streams.
+    most = np.log2(2 + np.exp2(peaks).sum(axis=3)).sum(axis=2).max() + np.log2(n_models)
+    headroom = 2.0 ** (120 - float(most))
+    if headroom > 2.0**-60 and least * headroom > 1e-31:
+        outer = (headroom * outer).astype(np.float32)  # a common factor cancels in posteriors
+    else:
+        outer = outer.astype(np.float64)
+    return UnionModels(outer, peaks, scales, scales * means.reshape(shape))
 
 
 @kernel
 def _union_terms(
     x: np.ndarray,
     models: tuple[np.ndarray, ...],
-    stream: tuple[int, ...],
+    sizes: tuple[tuple[int, ...], ...],
     floor: float,
-    likelihoods: np.ndarray,
-    f: np.ndarray,
+    tiny: float,
     out: np.ndarray,
 ) -> None:
-    """``stream`` is any tuple of length S, which makes S a constant that loops unroll over."""
-    weights = models[0]
-    n_models, n_components, n_streams, n_inner = models[1].shape
+    """``sizes`` holds tuples as long as J, S and the orders, so that those are compiled in."""
+    n_inner, size, orders = len(sizes[0]), len(sizes[1]), sizes[2]
+    n_models, n_components, n_streams, _ = models[1].shape
     peaks, scales, shifts = models[1].ravel(), models[2].ravel(), models[3].ravel()
-    size, n_orders, zero, tiny = len(stream), out.shape[2], spread(0.0), spread(_TINY)
     for k in range(n_models):
         for block in range(len(x)):
-            sums = (block * n_models + k) * n_orders
-            for m in range(n_orders):
-                store(out, sums + m, tiny)
+            sums = (block * n_models + k) * len(orders)
+            for m in range(len(orders)):
+                store(out, sums + m, spread(tiny))
             for g in range(n_components):
+                f = polynomial(spread(models[0][k, g]), orders)
                 for s in range(n_streams):
-                    at = (block * n_streams + s) * size
-                    first = ((k * n_components + g) * n_streams + s) * n_inner
-                    q = _stream_likelihood(x, at, peaks, scales, shifts, first, n_inner, size, floor)
-                    store(likelihoods, s, q)
-                for m in range(n_orders):
-                    store(f, m, zero)
-                weight = spread(weights[k, g])
-                store(f, 0, weight * load(likelihoods, 0) if n_streams % 2 else weight)
-                store(f, 1, weight if n_streams % 2 else zero)
-                # Two streams at a time halve the loads and stores.
-                for s in range(n_streams % 2, n_streams, 2):
-                    p, q = load(likelihoods, s), load(likelihoods, s + 1)
-                    both, either, below, two_below = p * q, p + q, zero, tiny
-                    for m in range(min(s + 3, n_orders)):
-                        here = load(f, m)
-                        store(f, m, both * here + (either * below + two_below))
-                        below, two_below = here, below
-                for m in range(n_orders):
-                    store(out, sums + m, load(out, sums + m) + load(f, m))
+                    q = spread(floor)
+                    for j in range(n_inner):
+                        gaussian = ((k * n_components + g) * n_streams + s) * n_inner + j
+                        exponent = spread(peaks[np.uintp(gaussian)])
+                        for d in range(size):
+                            i = np.uintp(gaussian * size + d)
+                            feature = load(x, (block * n_streams + s) * size + d)
+                            distance = feature * spread(scales[i]) - spread(shifts[i])
+                            exponent = exponent - distance * distance
+                        q = q + exp2(exponent)
+                    f = times_binomial(f, widen(q, tiny), spread(tiny))
+                for m in range(len(orders)):
+                    store(out, sums + m, load(out, sums + m) + f[m])
 
 
 def union_likelihoods(
@@ -114,14 +115,37 @@ def union_likelihoods(
 
     The shape is ``(ceil(T / WIDTH), K, most_left_out + 1, WIDTH)``; see ``along_time``.
     """
-    n_blocks, n_streams = -(-len(frames) // WIDTH), models.peaks.shape[2]
+    n_blocks = -(-len(frames) // WIDTH)
     x = aligned_empty((n_blocks, frames.shape[1], WIDTH), np.float32)
     padded = np.concatenate([frames, frames[[-1] * (-len(frames) % WIDTH)]])
     x[:] = padded.reshape(n_blocks, WIDTH, -1).transpose(0, 2, 1)
-    scratch = aligned_empty((2, n_streams + 1, WIDTH), np.float64)
-    out = aligned_empty((n_blocks, len(models.weights), most_left_out + 1, WIDTH), np.float64)
-    _union_terms(x, tuple(models), (0,) * models.scales.shape[-1], f32(floor), *scratch, out)
+    out = aligned_empty(
+        (n_blocks, len(models.weights), most_left_out + 1, WIDTH), models.weights.dtype
+    )
+    sizes = tuple((0,) * size for size in (*models.scales.shape[3:], most_left_out + 1))
+    _union_terms(x, tuple(models), sizes, f32(floor), _TINY[out.dtype.name], out)
     return out
+
+
+@kernel
+def best_posteriors(terms: np.ndarray, lowest_order: int) -> np.ndarray:
+    """``(n_blocks, K, WIDTH)``: each model's posterior, at the order that makes it highest."""
+    n_blocks, n_models, n_orders, _ = terms.shape
+    best = np.zeros((n_blocks, n_models, WIDTH), terms.dtype)
+    totals = np.empty(n_orders * WIDTH, terms.dtype)
+    for block in range(n_blocks):
+        flat = terms[block].reshape(n_models, -1)
+        totals[:] = 0
+        for k in range(n_models):
+            for i in range(len(totals)):
+                totals[i] += flat[k, i]
+        scales = np.reciprocal(totals)
+        for k in range(n_models):
+            highest = load(best, block * n_models + k)
+            for m in range(lowest_order, n_orders):
+                highest = maximum(highest, load(flat, k * n_orders + m) * load(scales, m))
+            store(best, block * n_models + k, highest)
+    return best
 
 
 def along_time(blocked: np.ndarray, n_frames: int) -> np.ndarray:

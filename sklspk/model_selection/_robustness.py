@@ -15,7 +15,12 @@ from sklspk._utils.seeds import RandomState, draw_seed
 from sklspk.audio._audio import object_array
 from sklspk.base._kinds import check_audio
 from sklspk.base._labels import check_speakers
-from sklspk.corruption._conditions import apply_condition, condition_stages, freeze_seeds, name_conditions
+from sklspk.corruption._conditions import (
+    apply_condition,
+    condition_stages,
+    freeze_seeds,
+    name_conditions,
+)
 
 
 @dataclass(frozen=True)

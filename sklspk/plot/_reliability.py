@@ -37,7 +37,13 @@ class StreamReliabilityDisplay(Display):
 
     def plot(self, ax: Any = None, **image_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
-        style = {"origin": "lower", "aspect": "auto", "interpolation": "nearest", "vmin": 0, "vmax": 1}
+        style = {
+            "origin": "lower",
+            "aspect": "auto",
+            "interpolation": "nearest",
+            "vmin": 0,
+            "vmax": 1,
+        }
         ax = self._use_axes(ax)
         self.image_ = ax.imshow(self.reliability.T, **style | image_params)
         ax.set(xlabel="Frame", ylabel="Stream (static bands upwards, then their deltas)")

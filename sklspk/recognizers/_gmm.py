@@ -25,8 +25,7 @@ class GMMClassifier(SpeakerMixtures):
     Parameters
     ----------
     n_gaussians : int or "auto"
-        ``"auto"`` is the largest power of two, up to 64, that leaves 60 of a typical speaker's
-        frames for each.
+        ``"auto"`` is the largest power of two, up to 64, that leaves 50 training frames for each.
     max_iter : int
         The most EM passes for a speaker, starting from the mixture of all speakers.
     relevance : float

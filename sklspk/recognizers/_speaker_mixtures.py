@@ -17,6 +17,8 @@ from sklspk.mixtures._statistics import Mixture
 
 _BACKGROUND_FRAMES_EACH = 1000
 _BACKGROUND_PASSES = 10
+# The mixture of all speakers is a lone speaker's twin, and tells no stranger apart until widened.
+_LONE_SPEAKER_BLUR = 1.5
 
 
 def _adapt(
@@ -65,12 +67,12 @@ class SpeakerMixtures(BaseSpeakerModel):
         return [without_repeats(frames) for frames in super()._check_input(X, fitting=fitting)]
 
     def _learn(self, X: list[np.ndarray], codes: np.ndarray) -> None:
-        typical = float(np.median(np.bincount(codes, [len(frames) for frames in X])))
-        self.n_gaussians_ = resolve_size(self.n_gaussians, typical, frames_each=60, most=64)
-        seed = draw_seed(self.random_state)
-        sample = FramePool(X).sample(
+        pool, seed = FramePool(X), draw_seed(self.random_state)
+        self.n_gaussians_ = resolve_size(self.n_gaussians, pool.n_frames, frames_each=50, most=64)
+        sample = pool.sample(
             _BACKGROUND_FRAMES_EACH * self.n_gaussians_, np.random.default_rng(seed)
         )
+        self.background_blur_ = 1.0 if codes.any() else _LONE_SPEAKER_BLUR
         self.backgrounds_ = [
             DiagonalGMM(
                 self.n_gaussians_,
@@ -96,8 +98,11 @@ class SpeakerMixtures(BaseSpeakerModel):
             for i, field in enumerate(Mixture._fields)
         }
 
-    def _mixtures(self) -> Mixture:
+    def _mixtures(self, ceiling: Any = np.inf) -> Mixture:
         """The speakers' mixtures, then the background's, along the first axis."""
         background = zip(*(gmm.mixture_ for gmm in self.backgrounds_), strict=True)
         pairs = zip(Mixture(**self.speakers_), background, strict=True)
-        return Mixture(*(np.concatenate([own, [last]], dtype=np.float32) for own, last in pairs))
+        both = Mixture(*(np.concatenate([own, [last]], dtype=np.float32) for own, last in pairs))
+        np.minimum(both.variances, ceiling, out=both.variances)
+        both.variances[-1] *= self.background_blur_
+        return both

@@ -10,11 +10,15 @@ from sklspk._utils.lanes import WIDTH
 from sklspk._utils.params import check_choice, check_count, check_number
 from sklspk._utils.seeds import RandomState
 from sklspk.mixtures._statistics import blocks
-from sklspk.mixtures._union import UnionModels, along_time, union_likelihoods, union_models
+from sklspk.mixtures._union import (
+    UnionModels,
+    along_time,
+    best_posteriors,
+    union_likelihoods,
+    union_models,
+)
 from sklspk.recognizers._speaker_mixtures import SpeakerMixtures
 
-# With one speaker, the mixture of all speakers is that speaker's twin. Blurred, it is no longer.
-_BACKGROUND_BLUR = 1.5
 _TERMS_AT_ONCE = 2**18
 _PROBA_SCALE = 0.3  # the best log loss on development speakers, clean and in noise
 
@@ -30,8 +34,7 @@ class UnionGMMClassifier(SpeakerMixtures):
     Parameters
     ----------
     n_gaussians : int or "auto"
-        ``"auto"`` is the largest power of two, up to 64, that leaves 60 of a typical speaker's
-        frames for each.
+        ``"auto"`` is the largest power of two, up to 64, that leaves 50 training frames for each.
     stream_size : int
         Consecutive columns that make one stream.
     mixture : {"joint", "per_stream"}
@@ -60,7 +63,7 @@ class UnionGMMClassifier(SpeakerMixtures):
         *,
         stream_size: int = 2,
         mixture: str = "joint",
-        max_corrupted: float = 0.4,
+        max_corrupted: float = 0.25,
         n_corrupted: int | None = None,
         stream_floor: float = 0.1,
         frame_floor: float = 3.0,
@@ -119,38 +122,37 @@ class UnionGMMClassifier(SpeakerMixtures):
         self.data_variances_ = least / self.variance_floor
 
     def _union_models(self) -> UnionModels:
-        mixtures = self._mixtures()
-        variances = mixtures.variances
-        if self.variance_ceiling is not None:
-            unit = self.data_variances_.reshape(len(self.backgrounds_), 1, -1)
-            np.minimum(variances, np.float32(self.variance_ceiling * unit), out=variances)
-        variances[-1] *= _BACKGROUND_BLUR
-        return union_models(mixtures, self.data_variances_, self.stream_size)
+        unit = self.data_variances_.reshape(len(self.backgrounds_), 1, -1).astype(np.float32)
+        mixtures = self._mixtures((self.variance_ceiling or np.inf) * unit)
+        n_kept = self.n_features_in_ - self.stream_size * self._most_left_out()
+        return union_models(
+            mixtures,
+            self.data_variances_,
+            stream_size=self.stream_size,
+            least=self.stream_floor**n_kept,
+        )
+
+    def _most_left_out(self) -> int:
+        if self.n_corrupted is not None:
+            return self.n_corrupted
+        return min(int(self.max_corrupted * self.n_streams_), self.n_streams_ - 1)
 
     def _likelihoods(self, frames: np.ndarray, models: UnionModels) -> np.ndarray:
-        """``(n_blocks, n_models, n_orders, WIDTH)``, for the orders that may be chosen."""
-        most = self.n_corrupted
-        if most is None:
-            most = min(int(self.max_corrupted * self.n_streams_), self.n_streams_ - 1)
         floor = self.stream_floor**self.stream_size
-        terms = union_likelihoods(frames, models, most_left_out=most, floor=floor)
-        return terms[:, :, self.n_corrupted or 0 :]
-
-    def _posteriors(self, frames: np.ndarray, models: UnionModels) -> np.ndarray:
-        terms = self._likelihoods(frames, models)
-        terms *= 1 / terms.sum(axis=1, keepdims=True)
-        return terms[:, :-1]
+        return union_likelihoods(frames, models, most_left_out=self._most_left_out(), floor=floor)
 
     def _blocks(self, frames: np.ndarray) -> Any:
         terms_in_block = WIDTH * self.n_streams_ * len(self.classes_)
         return blocks(frames, WIDTH * max(1, _TERMS_AT_ONCE // terms_in_block))
 
     def _score_row(self, models: UnionModels, frames: np.ndarray) -> np.ndarray:
-        floor = max(self.frame_floor / len(models.weights), 1e-300)
+        floor = max(
+            self.frame_floor / len(models.weights), float(np.finfo(models.weights.dtype).tiny)
+        )
         total = np.zeros(len(self.classes_))
         for block in self._blocks(frames):
-            best = along_time(self._posteriors(block, models).max(axis=2), len(block))
-            total += np.log(best + floor).sum(axis=1)
+            best = best_posteriors(self._likelihoods(block, models), self.n_corrupted or 0)
+            total += np.log(along_time(best, len(block))[:-1] + floor).sum(axis=1, dtype=np.float64)
         return total / len(frames) - np.log1p(floor)
 
     def _score(self, X: list[np.ndarray]) -> np.ndarray:
@@ -184,7 +186,10 @@ class UnionGMMClassifier(SpeakerMixtures):
         ]
 
     def _reliability(self, frames: np.ndarray, models: UnionModels, speaker: int) -> np.ndarray:
-        order = self._posteriors(frames, models)[:, [speaker]].argmax(axis=2, keepdims=True)
+        lowest = self.n_corrupted or 0
+        terms = self._likelihoods(frames, models)[:, :, lowest:]
+        posteriors = terms[:, [speaker]] / terms.sum(axis=1, keepdims=True)
+        order = lowest + posteriors.argmax(axis=2, keepdims=True)
         # The speaker's model once with each stream struck out, and then whole.
         variants = UnionModels(*(array[[speaker] * (self.n_streams_ + 1)] for array in models))
         streams = np.arange(self.n_streams_)

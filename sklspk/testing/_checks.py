@@ -65,13 +65,13 @@ class _Case:
 
 def _check_parameters(estimator: Any) -> None:
     name = type(estimator).__name__
-    estimator_checks.check_no_attributes_set_in_init(name, clone(estimator))
-    estimator_checks.check_get_params_invariance(name, estimator)
     params = estimator.get_params(deep=False)
     for key in params:
         marker = object()
         built = type(estimator)(**params | {key: marker})
         _require(getattr(built, key) is marker, f"__init__ must store {key} unchanged")
+    estimator_checks.check_no_attributes_set_in_init(name, clone(estimator))
+    estimator_checks.check_get_params_invariance(name, estimator)
     defaults = inspect.signature(type(estimator)).parameters.values()
     _require(all(p.default is not p.empty for p in defaults), "every parameter needs a default")
     _require(repr(estimator).startswith(name), "repr must start with the class name")

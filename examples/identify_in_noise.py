@@ -1,0 +1,76 @@
+"""Cross-validate three speaker identifiers in noise that their training never heard."""
+
+import argparse
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from sklearn.pipeline import make_pipeline
+
+from sklspk import (
+    GMMClassifier,
+    MFCCFeaturizer,
+    MulticonditionClassifier,
+    NoiseAugmenter,
+    SubbandFeaturizer,
+    UnionGMMClassifier,
+)
+from sklspk.datasets import load_folder, make_speakers
+from sklspk.model_selection import robustness_curve
+from sklspk.plot import RobustnessDisplay
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", nargs="?", help="speaker/file or speaker/session/file recordings")
+parser.add_argument("--plot", default="robustness.png", help="where to save the plot")
+args = parser.parse_args()
+try:
+    speech = load_folder(args.folder) if args.folder else make_speakers()
+except (OSError, ValueError) as error:
+    parser.error(str(error))
+
+# Testing on a session that training has heard flatters every model, so hold sessions out if we can.
+by_speaker = speech.frame.groupby("speaker")["session"]
+across_sessions = by_speaker.nunique().min() > 1
+n_folds = min(3, by_speaker.nunique().min()) if across_sessions else 3
+print(
+    f"{len(speech.data)} clips of {len(by_speaker)} speakers, in {n_folds} folds "
+    + ("across sessions" if across_sessions else "within sessions, as some speakers have only one")
+)
+
+union = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier())
+models = {
+    "MFCC + GMM": make_pipeline(MFCCFeaturizer(), GMMClassifier()),
+    "Union": union,
+    "Union, multicondition": MulticonditionClassifier(
+        union, NoiseAugmenter(["white", "brown", "tonal"]), random_state=0
+    ),
+}
+noises = [(name, NoiseAugmenter(name)) for name in ("melody", "babble", "pink")]
+
+curves = []
+for name, model in models.items():
+    print(f"{name} ...", flush=True)
+    curve = robustness_curve(
+        model,
+        speech.data,
+        speech.target,
+        [("clean", None), *noises],
+        param_grid={"snr_db": [20, 10, 5, 0]},
+        cv=int(n_folds),
+        groups=speech.sessions if across_sessions else None,
+        n_jobs=-1,
+        verbose=True,
+    )
+    curves.append(curve.assign(model=name))
+results = pd.concat(curves, ignore_index=True)
+
+level = results["snr_db"].map("{:g} dB".format, na_action="ignore").fillna("")
+table = results.assign(snr=level).pivot_table("score", ["condition", "snr"], "model", sort=False)
+print(f"\nAccuracy (%)\n{(100 * table).round(1)}")
+
+figure, axes = plt.subplots(1, len(noises), figsize=(11, 3.6), sharey=True, layout="constrained")
+for ax, (noise, _) in zip(axes, noises, strict=True):
+    RobustnessDisplay(results[results["condition"] == noise]).plot(ax)
+    ax.set(title=noise.capitalize(), ylabel="Accuracy", ylim=(0, 1.03))
+    ax.label_outer()
+figure.savefig(args.plot, dpi=100)
+print(f"\nSaved {args.plot}")

@@ -1,0 +1,72 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+import soundfile
+
+from sklspk import Audio, SubbandFeaturizer
+from sklspk.datasets import make_speakers
+from sklspk.plugins import plugin_manager
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def real_data(root):
+    folder = Path(os.environ.get("SKLSPK_DATA", root.parent / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip("no real speech; set SKLSPK_DATA")
+    return folder
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def speech():
+    return make_speakers(6, 9, duration=1.5)
+
+
+@pytest.fixture(scope="session")
+def subbands(speech):
+    return SubbandFeaturizer().fit_transform(speech.data)
+
+
+@pytest.fixture(scope="session")
+def speech_folder(speech, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("speech")
+    for number, audio in enumerate(speech.data):
+        (folder / audio.session).mkdir(parents=True, exist_ok=True)
+        soundfile.write(folder / audio.session / f"{number}.wav", audio.samples, audio.sample_rate)
+    return folder
+
+
+@pytest.fixture
+def tone():
+    def make(hz, seconds=1.0, rate=16000, amplitude=0.1):
+        times = np.arange(round(seconds * rate)) / rate
+        return Audio(amplitude * np.sin(2 * np.pi * hz * times), rate)
+
+    return make
+
+
+@pytest.fixture
+def register():
+    """Registers throwaway plugins."""
+    names = []
+
+    def add(name, plugin):
+        names.append(plugin_manager().register(plugin, name))
+
+    yield add
+    for name in names:
+        plugin_manager().unregister(name=name)
