@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import sys
+import types
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -35,11 +37,13 @@ def workspace(tmp_path, speech, speech_folder, monkeypatch):
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_code_blocks_run(page, workspace):
-    names = {"__name__": "__main__"}
+def test_code_blocks_run(page, workspace, monkeypatch):
+    monkeypatch.setitem(sys.modules, "page", types.ModuleType("page"))  # for pickle
+    names = vars(sys.modules["page"])
+    before = len(names)
     for block in blocks(page):
         exec(compile(block, str(page), "exec"), names)
-    assert len(names) > 2
+    assert len(names) > before + 1
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -95,8 +95,7 @@ def test_union_hears_through_a_melody_that_defeats_the_baseline(speech):
             (MFCCFeaturizer(), GMMClassifier()),
         ]
     )
-    assert union >= 0.85
-    assert union > baseline
+    assert union > baseline + 0.3
 
 
 def test_probabilities_follow_the_scores(subbands, speech):
