@@ -4,9 +4,12 @@ import argparse
 import time
 
 from accuracy_identification import identification
+from accuracy_verification import multicondition, open_set, verification
 from protocols import DATA
 
-TABLES = {table.__name__: table for table in [identification]}
+TABLES = {
+    table.__name__: table for table in [identification, verification, multicondition, open_set]
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,11 +1,13 @@
 """The real recordings that benchmarks and real-speech tests use, and their test conditions."""
 
 import os
+from functools import cache
 from pathlib import Path
 
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Bunch
 
-from sklspk import Audio, NoiseAugmenter
+from sklspk import Audio, NoiseAugmenter, RIRReverberator
 from sklspk.datasets import load_manifest
 
 DATA = Path(os.environ.get("SKLSPK_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
@@ -23,6 +25,23 @@ def load_protocol(name: str) -> dict[str, Bunch]:
 def decoded(rows: list[Audio]) -> list[Audio]:
     """The rows in memory, so that several models can hear them for one decoding."""
     return [Audio(row.samples, row.sample_rate, session=row.session) for row in rows]
+
+
+def far_field(split: str, seed: int = 0) -> Pipeline:
+    """A measured room's first channel, then real noise at -6 to 18 dB; "train" or "test"."""
+    return make_pipeline(
+        RIRReverberator(DATA / "rir" / split, channel=0, when="always", random_state=seed),
+        NoiseAugmenter(DATA / "noise" / split, (-6, 18), when="always", random_state=seed),
+    )
+
+
+@cache
+def verification_protocol() -> tuple[Bunch, Bunch, Bunch]:
+    """The background, enrollment and test rows of verify.csv, decoded."""
+    protocol = load_protocol("verify")
+    for rows in protocol.values():
+        rows.data = decoded(rows.data)
+    return protocol["background"], protocol["enroll"], protocol["test"]
 
 
 def noise(name: str, snr_db: float | tuple[float, float], seed: int = 0) -> NoiseAugmenter:

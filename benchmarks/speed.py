@@ -6,6 +6,7 @@ import os
 
 ROWS = {
     "speed_identification": ["mfcc", "em", "union", "noise", "two_cores"],
+    "speed_verification": ["ivectors", "plda", "eer", "memory"],
 }
 
 if __name__ == "__main__":

@@ -10,11 +10,20 @@ _EXPORTS = {
     "audio": ["Audio", "as_audio"],
     "hookspecs": ["hookimpl"],
     "plugins": ["all_estimators"],
-    "corruption": ["NoiseAugmenter"],
+    "corruption": ["RIRReverberator", "NoiseAugmenter"],
     "cleaning": ["SilenceRemover"],
     "features": ["MFCCFeaturizer", "SubbandFeaturizer"],
     "mixtures": ["DiagonalGMM"],
+    "embeddings": ["IVectorExtractor"],
     "recognizers": [
+        "OpenSetClassifier",
+        "ScoreFusion",
+        "ScoreCalibrator",
+        "ScoreNormalizer",
+        "adapt",
+        "CosineScorer",
+        "PLDAScorer",
+        "GMMUBMVerifier",
         "GMMClassifier",
         "MulticonditionClassifier",
         "UnionGMMClassifier",
@@ -30,15 +39,24 @@ _SUBMODULES = ["base", "datasets", "metrics", "model_selection", "plot", "testin
 if TYPE_CHECKING:
     from sklspk.audio import Audio, as_audio
     from sklspk.cleaning import SilenceRemover
-    from sklspk.corruption import NoiseAugmenter
+    from sklspk.corruption import NoiseAugmenter, RIRReverberator
+    from sklspk.embeddings import IVectorExtractor
     from sklspk.features import MFCCFeaturizer, SubbandFeaturizer
     from sklspk.hookspecs import hookimpl
     from sklspk.mixtures import DiagonalGMM
     from sklspk.plugins import all_estimators
     from sklspk.recognizers import (
+        CosineScorer,
         GMMClassifier,
+        GMMUBMVerifier,
         MulticonditionClassifier,
+        OpenSetClassifier,
+        PLDAScorer,
+        ScoreCalibrator,
+        ScoreFusion,
+        ScoreNormalizer,
         UnionGMMClassifier,
+        adapt,
         confidence,
         enroll,
         score_speakers,

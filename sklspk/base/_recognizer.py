@@ -2,14 +2,17 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sklspk.base._kinds import as_rows
 from sklspk.base._labels import check_speakers
 from sklspk.base._stage import BaseStage
+
+_ROWS_AT_ONCE = 1024
 
 
 class BaseRecognizer(ClassifierMixin, BaseStage, ABC):
@@ -35,6 +38,15 @@ class BaseRecognizer(ClassifierMixin, BaseStage, ABC):
     def unenroll(self, speakers: Any) -> Self:
         """An independent fitted recognizer without these speakers."""
 
+    def score_pairs(self, X: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """``score_speakers(X)[rows, columns]``. Some recognizers skip the other scores."""
+        scores, X = np.empty(len(rows)), as_rows(X, self._name)
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            if (mine := (start <= rows) & (rows < start + _ROWS_AT_ONCE)).any():
+                block = self.score_speakers(X[start : start + _ROWS_AT_ONCE])
+                scores[mine] = block[rows[mine] - start, columns[mine]]
+        return scores
+
     def predict(self, X: Any) -> np.ndarray:
         """The best-scoring speaker of each row."""
         best = self.score_speakers(X).argmax(axis=1)
@@ -55,12 +67,15 @@ class BaseSpeakerModel(BaseRecognizer):
 
     Subclasses set ``input_kind`` and write ``_model_speakers`` and ``_score``, and ``_learn`` if
     the speakers share anything. X reaches them checked: a list of frames, or a 2-D array.
+    Clear ``scores_speakers_alone`` if a score depends on who else is enrolled.
 
     Attributes
     ----------
     speakers_ : dict of ndarray
         The speakers' models. The first axis of every array follows ``classes_``.
     """
+
+    scores_speakers_alone: ClassVar[bool] = True
 
     def _learn(self, X: Any, codes: np.ndarray) -> None:
         """Fit what all speakers share. ``codes`` numbers each row's speaker from 0."""
@@ -91,7 +106,8 @@ class BaseSpeakerModel(BaseRecognizer):
         names, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
         if keep:
             self._check_newcomers(names)
-        gallery = self._with_speakers(names, {})
+        gallery = copy.deepcopy(self._only(slice(0)))
+        gallery.classes_ = names
         gallery.speakers_ = gallery._model_speakers(X, codes)
         if not keep:
             return gallery
@@ -111,15 +127,14 @@ class BaseSpeakerModel(BaseRecognizer):
         staying = np.array([name not in leaving for name in self.classes_])
         if not staying.any():
             raise ValueError(f"{self._name}: no speaker would be left. Use enroll to replace all.")
-        models = {key: array[staying] for key, array in self.speakers_.items()}
-        return self._with_speakers(self.classes_[staying], models)
+        return copy.deepcopy(self._only(staying))
 
-    def _with_speakers(self, names: np.ndarray, models: dict[str, np.ndarray]) -> Self:
-        shell = copy.copy(self)
-        shell.speakers_ = {}
-        other = copy.deepcopy(shell)
-        other.classes_, other.speakers_ = names, models
-        return other
+    def _only(self, speakers: np.ndarray | slice) -> Self:
+        """A view with only these columns, which shares the rest of the fitted state."""
+        view = copy.copy(self)
+        view.classes_ = self.classes_[speakers]
+        view.speakers_ = {key: array[speakers] for key, array in self.speakers_.items()}
+        return view
 
     def _check_newcomers(self, names: np.ndarray) -> None:
         if (names.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):

@@ -11,17 +11,17 @@ from sklearn.utils import Bunch
 from sklspk._utils.errors import located
 from sklspk.audio._audio import Audio
 from sklspk.datasets._corpus import as_corpus, unique_sessions
-from sklspk.datasets._table import parse_numbers, parse_table, read_text
+from sklspk.datasets._table import aliases_of, parse_numbers, parse_table, read_text
 
-_SPELLINGS = {
-    "path": ["path", "file", "filename", "file_name", "filepath", "file_path", "audio_filepath"],
-    "speaker": ["speaker", "speaker_id", "spk", "spk_id"],
-    "session": ["session", "session_id"],
-    "start": ["start", "start_time", "start_(s)"],
-    "end": ["end", "end_time", "end_(s)", "stop"],
-    "channel": ["channel"],
-}
-_ALIASES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+_ALIASES = aliases_of(
+    path=["file", "filename", "file_name", "filepath", "file_path", "audio_filepath"],
+    speaker=["speaker_id", "spk", "spk_id"],
+    session=["session_id"],
+    start=["start_time", "start_(s)"],
+    end=["end_time", "end_(s)", "stop"],
+    channel=[],
+    id=["utt_id", "utterance_id"],
+)
 _SIDES = {"a": "0", "b": "1", "l": "0", "r": "1", "left": "0", "right": "1"}
 
 

@@ -20,6 +20,11 @@ def read_text(path: Path) -> str:
         raise ValueError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
 
 
+def aliases_of(**spellings: list[str]) -> dict[str, str]:
+    """From each column's name and other lower-case spellings to its name."""
+    return {spelling: name for name, others in spellings.items() for spelling in [name, *others]}
+
+
 def _column_name(cell: str, aliases: Mapping[str, str]) -> str:
     plain = re.sub(r"[\s_-]+", "_", cell.strip().lower())
     return aliases.get(plain, cell.strip())
@@ -40,10 +45,7 @@ def find_header(
 def parse_table(
     text: str, path: Path, required: Collection[str], aliases: Mapping[str, str]
 ) -> pd.DataFrame:
-    """Stripped strings, indexed by line number. Only blank rows are left out.
-
-    ``aliases`` maps lower-case spellings of a column to its name.
-    """
+    """Stripped strings, indexed by line number. Only blank rows are left out."""
     if (header := find_header(text, required, aliases)) is None:
         raise ValueError(
             f"{path} has no header row with the columns {' and '.join(required)}, separated by "

@@ -36,6 +36,8 @@ class MFCCFeaturizer(SpectralFeaturizer):
         channel, but on clips of a few seconds it also removes much of the speaker.
     log_energy : bool
         Put the frame's log energy in place of the first cepstrum.
+    denoise : bool
+        Subtract each filter's steady noise, estimated from the clip itself.
     vad : bool
         After the deltas, keep only the frames that are loud enough to be speech.
     window, hop : float
@@ -55,10 +57,11 @@ class MFCCFeaturizer(SpectralFeaturizer):
         self,
         n_ceps: int = 20,
         n_filters: int = 24,
-        deltas: int = 1,
+        deltas: int = 2,
         normalize: str | None = "gain",
         *,
         log_energy: bool = True,
+        denoise: bool = False,
         vad: bool = False,
         window: float = 0.02,
         hop: float = 0.01,
@@ -77,6 +80,7 @@ class MFCCFeaturizer(SpectralFeaturizer):
         self.deltas = deltas
         self.normalize = normalize
         self.log_energy = log_energy
+        self.denoise = denoise
         self.vad = vad
         self.window = window
         self.hop = hop

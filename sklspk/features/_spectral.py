@@ -1,13 +1,31 @@
 """What the featurizers built on a mel filter bank share."""
 
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from sklspk._utils.params import check_choice, check_number
+from sklspk.audio._activity import is_active
 from sklspk.base import BaseFeaturizer
 from sklspk.features._filterbank import TAPERS, mel_energies
 
+_NOISE_QUANTILE = 0.2
+_LEAST_KEPT = 0.1
+
+
+def subtract_steady_noise(energies: np.ndarray, sounding: np.ndarray) -> np.ndarray:
+    """Smooth ``(n_frames, n_filters)`` over three frames, and take off each filter's noise floor.
+
+    The floor is a low quantile over the ``sounding`` frames. No filter looks at another.
+    """
+    smooth = convolve1d(energies, [1 / 3] * 3, axis=0, mode="nearest")
+    ordered = np.ascontiguousarray(smooth[sounding].T)
+    ordered.sort()
+    noise = ordered[:, int(_NOISE_QUANTILE * ordered.shape[1])]
+    return np.maximum(smooth - noise, _LEAST_KEPT * smooth)
+
 
 class SpectralFeaturizer(BaseFeaturizer):
+    denoise: bool
     window: float
     hop: float
     taper: str
@@ -27,7 +45,7 @@ class SpectralFeaturizer(BaseFeaturizer):
     def _mel_energies(
         self, samples: np.ndarray, sample_rate: int, n_filters: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        return mel_energies(
+        mel, powers = mel_energies(
             samples,
             sample_rate,
             n_filters=n_filters,
@@ -38,3 +56,6 @@ class SpectralFeaturizer(BaseFeaturizer):
             f_min=self.f_min,
             f_max=self.f_max,
         )
+        if self.denoise:
+            mel = subtract_steady_noise(mel, is_active(powers, range_db=80))
+        return mel, powers

@@ -1,29 +1,14 @@
 """``SubbandFeaturizer``."""
 
 import numpy as np
-from scipy.ndimage import convolve1d
 
 from sklspk._utils.params import check_count
-from sklspk.audio._activity import is_active, is_speech
+from sklspk.audio._activity import is_speech
 from sklspk.features._filterbank import floored_log
 from sklspk.features._spectral import SpectralFeaturizer
 from sklspk.features._trajectories import with_deltas
 
 _DELTA_REACH = 2
-_NOISE_QUANTILE = 0.2
-_LEAST_KEPT = 0.1
-
-
-def subtract_steady_noise(energies: np.ndarray, sounding: np.ndarray) -> np.ndarray:
-    """Smooth ``(n_frames, n_filters)`` over three frames, and take off each filter's noise floor.
-
-    The floor is a low quantile over the ``sounding`` frames. No filter looks at another.
-    """
-    smooth = convolve1d(energies, [1 / 3] * 3, axis=0, mode="nearest")
-    ordered = np.ascontiguousarray(smooth[sounding].T)
-    ordered.sort()
-    noise = ordered[:, int(_NOISE_QUANTILE * ordered.shape[1])]
-    return np.maximum(smooth - noise, _LEAST_KEPT * smooth)
 
 
 class SubbandFeaturizer(SpectralFeaturizer):
@@ -96,8 +81,6 @@ class SubbandFeaturizer(SpectralFeaturizer):
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         n_filters = 2 * self.n_bands + (not self.keep_level)
         mel, powers = self._mel_energies(samples, sample_rate, n_filters)
-        if self.denoise:
-            mel = subtract_steady_noise(mel, is_active(powers, range_db=80))
         levels = floored_log(mel)
         levels *= 0.5
         static = np.diff(levels, prepend=np.float32(0)) if self.keep_level else np.diff(levels)

@@ -22,7 +22,7 @@ def check_n_gaussians(n_gaussians: Any) -> None:
     check_count("n_gaussians", n_gaussians, 1, MAX_GAUSSIANS, also=["auto"])
 
 
-def resolve_size(n_gaussians: int | str, n_frames: float, *, frames_each: int, most: int) -> int:
+def resolve_size(n_gaussians: int | str, n_frames: Any, *, frames_each: int, most: int) -> int:
     """The size given or, for ``"auto"``, the largest power of two that the frames support."""
     if not isinstance(n_gaussians, str):
         return int(n_gaussians)

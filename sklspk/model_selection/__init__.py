@@ -1,5 +1,7 @@
 """Cross-validation and searches under noise and other conditions."""
 
 from sklspk.model_selection._robustness import make_robustness_scorer, robustness_curve
+from sklspk.model_selection._score_trials import score_trials
+from sklspk.model_selection._verification import make_verification_scorer
 
-__all__ = ["make_robustness_scorer", "robustness_curve"]
+__all__ = ["make_robustness_scorer", "make_verification_scorer", "robustness_curve", "score_trials"]

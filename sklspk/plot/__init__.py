@@ -1,7 +1,8 @@
 """Displays, in scikit-learn's manner. Drawing needs matplotlib, the ``plot`` extra."""
 
+from sklspk.plot._det import DETDisplay
 from sklspk.plot._rejection import RejectionDisplay
 from sklspk.plot._reliability import StreamReliabilityDisplay
 from sklspk.plot._robustness import RobustnessDisplay
 
-__all__ = ["RejectionDisplay", "RobustnessDisplay", "StreamReliabilityDisplay"]
+__all__ = ["DETDisplay", "RejectionDisplay", "RobustnessDisplay", "StreamReliabilityDisplay"]

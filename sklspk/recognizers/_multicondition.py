@@ -17,7 +17,14 @@ from sklspk.base._labels import check_speakers
 from sklspk.base._stage import map_rows
 from sklspk.corruption import NoiseAugmenter
 from sklspk.corruption._conditions import apply_condition, name_conditions
-from sklspk.recognizers._reach import confidence, enroll
+from sklspk.recognizers._reach import (
+    back_end,
+    confidence,
+    enroll,
+    fit_with_sessions,
+    takes_sessions,
+)
+from sklspk.recognizers._trials import sessions_or_rows
 from sklspk.recognizers._wrapper import Wrapper, default_identifier
 
 _DEFAULT_NOISES = ("white", "pink", "brown", "babble")
@@ -119,20 +126,26 @@ class MulticonditionClassifier(NamedMembersMixin, Wrapper):
     def _repeated(self, labels: np.ndarray) -> np.ndarray:
         return np.tile(labels, self.n_copies + bool(self.keep_clean))
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit a clone of the estimator on the copies."""
-        rows = self._check_input(X, fitting=True)
-        y = check_speakers(y, len(rows), self._name)
+    def fit(self, X: Any, y: Any, sessions: Any = None) -> Self:
+        """Fit a clone of the estimator on the copies. A copy keeps its original's session."""
+        rows, y, sessions = self._check_training(self._check_input(X, fitting=True), y, sessions)
+        if sessions is not None:
+            sessions = self._repeated(sessions)
+        elif takes_sessions(self._estimator()):
+            sessions = self._repeated(sessions_or_rows(None, len(rows), self._name))
         self.seed_ = draw_seed(self.random_state)
         fitted, copies = clone(self._estimator()), self._copies(rows)
         if self.from_step and (split := list(fitted.named_steps).index(self.from_step)):
             head, tail = fitted[:split], fitted[split:]
             head.fit_transform(rows, y)
-            tail.fit(head.transform(copies), self._repeated(y))
+            fit_with_sessions(tail, head.transform(copies), self._repeated(y), sessions)
             fitted = Pipeline(head.steps + tail.steps)
         else:
-            fitted.fit(copies, self._repeated(y))
+            fit_with_sessions(fitted, copies, self._repeated(y), sessions)
         return self._adopt(fitted if self.corrupt_enrollment else enroll(fitted, rows, y))
+
+    def _back_end(self) -> Any:
+        return back_end(self.estimator_)
 
     def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""

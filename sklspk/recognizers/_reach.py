@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 
 def is_search(estimator: Any) -> bool:
@@ -53,6 +53,38 @@ def with_final_step(estimator: Any, final: Any) -> Any:
     return other
 
 
+def embed(estimator: Any, X: Any) -> Any:
+    """X as the innermost recognizer receives it: frames or vectors, which may be stored."""
+    final, X = final_step(estimator), final_input(estimator, X)
+    return final._embed(X) if hasattr(final, "_embed") else X
+
+
+def back_end(estimator: Any) -> Any:
+    """A view of the estimator that takes what ``embed`` gives. It shares the fitted state."""
+    final = final_step(estimator)
+    return final._back_end() if hasattr(final, "_back_end") else final
+
+
+def takes_sessions(estimator: Any) -> bool:
+    while isinstance(estimator, Pipeline):
+        estimator = estimator[-1]
+    return has_fit_parameter(estimator, "sessions")
+
+
+def fit_with_sessions(estimator: Any, X: Any, y: Any, sessions: Any) -> Any:
+    """Fit in place, handing the sessions to the final step if it takes them."""
+    if sessions is None or not takes_sessions(estimator):
+        return estimator.fit(X, y)
+    if not isinstance(estimator, Pipeline):
+        return estimator.fit(X, y, sessions=sessions)
+    if len(estimator) > 1:
+        head = estimator[:-1]
+        X = head.fit_transform(X, y)
+        estimator.steps[:-1] = head.steps
+    fit_with_sessions(estimator[-1], X, y, sessions)
+    return estimator
+
+
 def _final_method(estimator: Any, name: str) -> Callable[..., Any]:
     final = final_step(estimator)
     if not hasattr(final, name):
@@ -96,3 +128,9 @@ def enroll(estimator: Any, X: Any, y: Any, *, keep: bool = False) -> Any:
 def unenroll(estimator: Any, speakers: Any) -> Any:
     """An independent fitted model without these speakers."""
     return with_final_step(estimator, _final_method(estimator, "unenroll")(speakers))
+
+
+def adapt(estimator: Any, X: Any, **params: Any) -> Any:
+    """An independent fitted model whose ``PLDAScorer`` is adapted to the unlabelled X."""
+    adapted = _final_method(estimator, "adapt")(final_input(estimator, X), **params)
+    return with_final_step(estimator, adapted)

@@ -5,26 +5,31 @@ from typing import Any
 
 import numpy as np
 
+from sklspk._utils.errors import located
 from sklspk._utils.parallel import parallel_map
 from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState, draw_seed
+from sklspk._utils.seeds import RandomState
 from sklspk.base import BaseSpeakerModel
 from sklspk.base._labels import group_rows
 from sklspk.mixtures import DiagonalGMM
-from sklspk.mixtures._em import FramePool, run_em, without_repeats
-from sklspk.mixtures._gmm import check_n_gaussians, resolve_size
+from sklspk.mixtures._background import FrameStage, fit_background
+from sklspk.mixtures._em import FramePool, run_em
+from sklspk.mixtures._gmm import check_n_gaussians
 from sklspk.mixtures._statistics import Mixture
 
-_BACKGROUND_FRAMES_EACH = 1000
 _BACKGROUND_PASSES = 10
 # The mixture of all speakers is a lone speaker's twin, and tells no stranger apart until widened.
 _LONE_SPEAKER_BLUR = 1.5
 
 
+def _column_groups(rows: list[np.ndarray], n_groups: int) -> list[list[np.ndarray]]:
+    width = rows[0].shape[1] // n_groups
+    return [[row[:, g * width : (g + 1) * width] for row in rows] for g in range(n_groups)]
+
+
 def _adapt(
     backgrounds: list[DiagonalGMM], max_iter: int, relevance: float, rows: list[np.ndarray]
 ) -> list[Mixture]:
-    columns = zip(*(np.hsplit(row, len(backgrounds)) for row in rows), strict=True)
     return [
         run_em(
             FramePool([np.ascontiguousarray(part) for part in parts]),
@@ -34,18 +39,19 @@ def _adapt(
             tol=background.tol,
             relevance=relevance,
         )[0]
-        for background, parts in zip(backgrounds, columns, strict=True)
+        for background, parts in zip(
+            backgrounds, _column_groups(rows, len(backgrounds)), strict=True
+        )
     ]
 
 
-class SpeakerMixtures(BaseSpeakerModel):
+class SpeakerMixtures(FrameStage, BaseSpeakerModel):
     """Each speaker's EM starts from a mixture of all speakers, which also serves as its prior.
 
     The features are split into ``_n_groups()`` equal groups of columns with a mixture each, so
     the arrays in ``speakers_`` are shaped ``(n_speakers, n_groups, n_gaussians, ...)``.
     """
 
-    input_kind = "frames"
     n_gaussians: int | str
     max_iter: int
     relevance: float
@@ -63,26 +69,23 @@ class SpeakerMixtures(BaseSpeakerModel):
     def _n_groups(self) -> int:
         return 1
 
-    def _check_input(self, X: Any, *, fitting: bool) -> list[np.ndarray]:
-        return [without_repeats(frames) for frames in super()._check_input(X, fitting=fitting)]
-
     def _learn(self, X: list[np.ndarray], codes: np.ndarray) -> None:
-        pool, seed = FramePool(X), draw_seed(self.random_state)
-        self.n_gaussians_ = resolve_size(self.n_gaussians, pool.n_frames, frames_each=50, most=64)
-        sample = pool.sample(
-            _BACKGROUND_FRAMES_EACH * self.n_gaussians_, np.random.default_rng(seed)
-        )
         self.background_blur_ = 1.0 if codes.any() else _LONE_SPEAKER_BLUR
-        self.backgrounds_ = [
-            DiagonalGMM(
-                self.n_gaussians_,
-                _BACKGROUND_PASSES,
-                variance_floor=self.variance_floor,
-                random_state=seed,
-                n_jobs=self.n_jobs,
-            ).fit([columns])
-            for columns in np.hsplit(sample, self._n_groups())
-        ]
+        with located(self._name):
+            self.backgrounds_ = [
+                fit_background(
+                    columns,
+                    self.n_gaussians,
+                    most=64,
+                    frames_each=50,
+                    max_iter=_BACKGROUND_PASSES,
+                    variance_floor=self.variance_floor,
+                    random_state=self.random_state,
+                    n_jobs=self.n_jobs,
+                )
+                for columns in _column_groups(X, self._n_groups())
+            ]
+        self.n_gaussians_ = len(self.backgrounds_[0].weights_)
 
     def _model_speakers(self, X: list[np.ndarray], codes: np.ndarray) -> dict[str, np.ndarray]:
         speakers = list(

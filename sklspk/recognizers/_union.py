@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklspk._utils.lanes import WIDTH
 from sklspk._utils.params import check_choice, check_count, check_number
 from sklspk._utils.seeds import RandomState
+from sklspk.base._kinds import check_frames
 from sklspk.mixtures._statistics import blocks
 from sklspk.mixtures._union import (
     UnionModels,
@@ -56,6 +57,8 @@ class UnionGMMClassifier(SpeakerMixtures):
     max_iter, relevance, random_state, n_jobs, verbose
         See :class:`GMMClassifier`.
     """
+
+    scores_speakers_alone = False
 
     def __init__(
         self,
@@ -179,7 +182,7 @@ class UnionGMMClassifier(SpeakerMixtures):
         comes from subsets in which the stream counts.
         """
         speakers, models = self.score_speakers(X).argmax(axis=1), self._union_models()
-        rows = super(SpeakerMixtures, self)._check_input(X, fitting=False)
+        rows = check_frames(X, self._name)
         return [
             np.concatenate([self._reliability(b, models, speaker) for b in self._blocks(frames)])
             for frames, speaker in zip(rows, speakers, strict=True)

@@ -1,0 +1,5 @@
+"""Stages from frames to vectors."""
+
+from sklspk.embeddings._ivector import IVectorExtractor
+
+__all__ = ["IVectorExtractor"]

@@ -1,0 +1,177 @@
+"""``IVectorExtractor``."""
+
+from functools import partial
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import TransformerMixin
+from sklearn.utils import gen_even_slices
+
+from sklspk._utils.errors import located
+from sklspk._utils.parallel import parallel_map
+from sklspk._utils.params import check_count
+from sklspk._utils.seeds import RandomState, draw_seed
+from sklspk.embeddings import _total_variability as tv
+from sklspk.mixtures._background import FrameStage, fit_background
+from sklspk.mixtures._gmm import check_n_gaussians, resolve_size
+from sklspk.mixtures._statistics import Mixture
+
+_KEPT_BYTES = 400e6  # statistics beyond this are computed again in each pass
+_START_BYTES = 200e6
+_MOST_GRAM_BYTES = 4e9
+# Three times the size of the loadings and quick to rebuild, so they stay out of the fitted state.
+_GRAMS: WeakKeyDictionary[Any, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
+
+
+def _statistics(background: Mixture, block: Any) -> tv.BaumWelch:
+    return block if isinstance(block, tv.BaumWelch) else tv.baum_welch(block, background)
+
+
+def _accumulate(background: Mixture, loadings: Any, grams: Any, blocks: list[Any]) -> Any:
+    return tv.accumulate((_statistics(background, block) for block in blocks), loadings, grams)
+
+
+def _extract(background: Mixture, loadings: Any, grams: Any, block: Any) -> np.ndarray:
+    return tv.posteriors(_statistics(background, block), loadings, grams)[0]
+
+
+class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """One vector for each utterance: where it lies in a low-rank space of mixture means.
+
+    Parameters
+    ----------
+    n_gaussians : int or "auto"
+        Of the background model. ``"auto"`` leaves each Gaussian five frames of a typical
+        utterance, up to 512: with more, short utterances leave most of them empty.
+    n_components : int or "auto"
+        The rank. ``"auto"`` is a fifth of the training utterances, up to 400.
+    max_iter : int
+        Total-variability EM passes, after a start from probabilistic PCA.
+    random_state : int, NumPy generator or None
+        It is fixed by default, so that equal data gives an equal model.
+    n_jobs : int, optional
+    verbose : bool
+
+    Attributes
+    ----------
+    ubm_ : DiagonalGMM
+    loadings_ : ndarray of shape (n_gaussians, n_features, n_components)
+        The total-variability matrix, in units of the background's standard deviations.
+    log_likelihoods_ : ndarray of shape (max_iter,)
+        The gain of a frame over the background alone, going into each pass.
+    """
+
+    def __init__(
+        self,
+        n_gaussians: int | str = "auto",
+        n_components: int | str = "auto",
+        *,
+        max_iter: int = 2,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_gaussians = n_gaussians
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        check_n_gaussians(self.n_gaussians)
+        check_count("n_components", self.n_components, 1, 2000, also=["auto"])
+        check_count("max_iter", self.max_iter, 0)
+
+    def _rank(self, n_rows: int, n_gaussians: int) -> int:
+        supported = min(n_rows, n_gaussians * self.n_features_in_)
+        if isinstance(self.n_components, str):
+            return min(400, supported, max(n_rows // 5, 10))
+        if self.n_components > supported:
+            raise ValueError(
+                f"n_components={self.n_components} needs at least as many utterances, and as many "
+                f"means (Gaussians x features), but the data supports {supported}. Lower it, or "
+                "cut the recordings into more rows."
+            )
+        if 2 * n_gaussians * self.n_components**2 > _MOST_GRAM_BYTES:
+            raise ValueError("n_gaussians x n_components² must be at most 2e9. Lower either.")
+        return self.n_components
+
+    def _spread(self, func: Any, items: Any, progress: bool = False) -> Any:
+        label = self._name if progress and self.verbose else None
+        return parallel_map(func, items, n_jobs=self.n_jobs, progress=label, largest_batch=1)
+
+    def _blocks(self, rows: list[np.ndarray]) -> list[Any]:
+        size = min(tv.BLOCK_ROWS, -(-len(rows) // effective_n_jobs(self.n_jobs)))
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+    def _fit(self, X: Any) -> list[Any]:
+        """Train, and return the blocks of X: statistics where they were kept, else frames."""
+        rows, seed = self._check_input(X, fitting=True), draw_seed(self.random_state)
+        with located(self._name):
+            most = resolve_size(
+                "auto", np.mean([len(row) for row in rows]), frames_each=5, most=512
+            )
+            self._rank(len(rows), most if isinstance(self.n_gaussians, str) else self.n_gaussians)
+            self.ubm_ = fit_background(
+                rows,
+                self.n_gaussians,
+                most=most,
+                frames_each=400,
+                random_state=seed,
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
+            )
+            rank = self._rank(len(rows), len(self.ubm_.weights_))
+        gather, row_bytes = partial(_statistics, self.ubm_.mixture_), 4 * self.ubm_.means_.size
+        n_start = min(len(rows), max(rank, int(_START_BYTES / row_bytes)))
+        picks = np.random.default_rng(seed).permutation(len(rows))[:n_start]
+        start = list(self._spread(gather, self._blocks([rows[i] for i in np.sort(picks)])))
+        self.loadings_ = tv.initial_loadings(start, rank, seed)
+        blocks = start if n_start == len(rows) else self._blocks(rows)
+        del start
+        n_kept = int(_KEPT_BYTES / row_bytes / tv.BLOCK_ROWS)
+        blocks[:n_kept] = self._spread(gather, blocks[:n_kept])
+        passes = parallel_map(int, range(self.max_iter), progress="T" if self.verbose else None)
+        gains = [self._em_pass(blocks, len(rows)) for _ in passes]
+        self.log_likelihoods_ = np.array(gains) / sum(map(len, rows))
+        self.n_iter_ = self.max_iter
+        return blocks
+
+    def _em_pass(self, blocks: list[Any], n_rows: int) -> float:
+        workers = min(effective_n_jobs(self.n_jobs), len(blocks))
+        task = partial(_accumulate, self.ubm_.mixture_, self.loadings_, self._grams())
+        total, *others = self._spread(task, [blocks[i::workers] for i in range(workers)])
+        for other in others:
+            for mine, theirs in zip(total, other, strict=True):
+                mine += theirs
+        shares = list(gen_even_slices(len(self.loadings_), workers))
+        self.loadings_ = np.concatenate(
+            list(self._spread(partial(tv.update, total, n_rows), shares))
+        )
+        return float(total.log_likelihood[0])
+
+    def _grams(self) -> np.ndarray:
+        if self not in _GRAMS or _GRAMS[self][0] is not self.loadings_:
+            _GRAMS.pop(self, None)
+            _GRAMS[self] = self.loadings_, tv.packed_grams(self.loadings_)
+        return _GRAMS[self][1]
+
+    def _ivectors(self, blocks: list[Any]) -> np.ndarray:
+        task = partial(_extract, self.ubm_.mixture_, self.loadings_, self._grams())
+        return np.concatenate(list(self._spread(task, blocks, progress=True)))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the background model and the total-variability matrix. y is not used."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return the training rows' i-vectors."""
+        return self._ivectors(self._fit(X))
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The i-vectors, shaped ``(n, n_components)``."""
+        return self._ivectors(self._blocks(self._check_input(X, fitting=False)))

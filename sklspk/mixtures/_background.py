@@ -1,0 +1,38 @@
+"""The universal background model that verifiers and embeddings share."""
+
+from typing import Any
+
+import numpy as np
+
+from sklspk._utils.seeds import draw_seed
+from sklspk.base import BaseStage
+from sklspk.mixtures._em import FramePool, without_repeats
+from sklspk.mixtures._gmm import DiagonalGMM, resolve_size
+
+_FRAMES_EACH = 1000
+_PASSES = 15
+
+
+class FrameStage(BaseStage):
+    """A stage that models frames with mixtures, and so passes over digital silence."""
+
+    input_kind = "frames"
+
+    def _check_input(self, X: Any, *, fitting: bool) -> list[np.ndarray]:
+        return [without_repeats(frames) for frames in super()._check_input(X, fitting=fitting)]
+
+
+def fit_background(
+    rows: list[np.ndarray],
+    n_gaussians: int | str,
+    *,
+    most: int,
+    frames_each: int,
+    max_iter: int = _PASSES,
+    **gmm_params: Any,
+) -> DiagonalGMM:
+    """A mixture of all speakers, from a sample of up to a thousand frames for each Gaussian."""
+    pool, seed = FramePool(rows), draw_seed(gmm_params.pop("random_state"))
+    size = resolve_size(n_gaussians, pool.n_frames, frames_each=frames_each, most=most)
+    sample = pool.sample(_FRAMES_EACH * size, np.random.default_rng(seed))
+    return DiagonalGMM(size, max_iter, random_state=seed, **gmm_params).fit([sample])

@@ -1,0 +1,104 @@
+"""``score_trials``."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Bunch
+
+from sklspk.base._kinds import is_recording
+from sklspk.recognizers import ScoreFusion, enroll
+from sklspk.recognizers._reach import back_end, embed, unwrap
+from sklspk.recognizers._trials import take
+from sklspk.recognizers._wrapper import Wrapper
+
+_RECORDINGS_AT_ONCE = 1024
+
+
+def _finder(data: Any) -> Callable[[Any], Any]:
+    """A function from an id to its recording or vector, or None."""
+    if isinstance(data, str | os.PathLike):
+        return lambda name: path if (path := Path(data, name)).is_file() else None
+    if isinstance(data, Bunch):
+        if "id" not in data.frame:
+            raise ValueError("The corpus has no column 'id'. Add one, or pass a dict by id.")
+        data = pd.Series(data.data, data.frame["id"])
+    if isinstance(data, pd.DataFrame | pd.Series):
+        if data.index.has_duplicates:
+            raise ValueError(f"The id {data.index[data.index.duplicated()][0]!r} is in data twice.")
+        data = dict(zip(data.index, data.to_numpy(), strict=True))
+    if not isinstance(data, Mapping):
+        raise ValueError("data must be a dict, Series or DataFrame by id, a corpus or a folder.")
+    return data.get
+
+
+def _embed_once(estimator: Any, rows: list[Any]) -> Any:
+    if np.ndim(rows[0]) == 1:
+        first = unwrap(estimator)
+        while isinstance(first, Pipeline | Wrapper) and not isinstance(first, ScoreFusion):
+            first = unwrap(first[0] if isinstance(first, Pipeline) else first.estimator_)
+        ready = getattr(first, "input_kind", "vectors") != "vectors" and not isinstance(
+            first, Wrapper
+        )
+        return np.array(rows) if ready else embed(estimator, np.array(rows))
+    starts = range(0, len(rows), _RECORDINGS_AT_ONCE)
+    parts = [embed(estimator, rows[start : start + _RECORDINGS_AT_ONCE]) for start in starts]
+    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else list(chain(*parts))
+
+
+def score_trials(
+    estimator: Any,
+    trials: Any,
+    data: Any,
+    *,
+    enrollment: Mapping[Any, Sequence[Any]] | None = None,
+) -> np.ndarray:
+    """Score the listed pairs, embedding each recording once.
+
+    Parameters
+    ----------
+    estimator : fitted recognizer or pipeline
+    trials : DataFrame or list of pairs
+        With the ids in ``enroll`` and ``test``, as from ``load_trials``.
+    data : dict, Series or DataFrame by id, corpus with an ``id`` column, or folder
+        Each id's path, ``Audio`` or vector. In a folder, ids are relative paths. Vectors that are
+        given to a pipeline from audio go straight to its recognizer.
+    enrollment : dict, optional
+        The ids that make up each ``enroll`` name, for speakers with several recordings.
+
+    Returns
+    -------
+    ndarray of shape (n_trials,)
+    """
+    if not isinstance(trials, pd.DataFrame):
+        trials = pd.DataFrame([tuple(pair)[:2] for pair in trials], columns=["enroll", "test"])
+    if trials.empty:
+        raise ValueError("There are no trials to score.")
+    columns, models = pd.factorize(trials["enroll"], use_na_sentinel=False)
+    tests, test_ids = pd.factorize(trials["test"], use_na_sentinel=False)
+    members = [list((enrollment or {}).get(name, ())) or [name] for name in models]
+    places, ids = pd.factorize(
+        pd.Series([*test_ids, *(one for some in members for one in some)]), use_na_sentinel=False
+    )
+    rows = list(map(_finder(data), ids))
+    if missing := [name for name, row in zip(ids, rows, strict=True) if row is None]:
+        raise ValueError(
+            f"The trials name {len(missing)} recordings that data lacks, such as {missing[0]!r}. "
+            "Check the ids, with their folders and extensions."
+        )
+    embedded, enrolled = _embed_once(estimator, rows), places[len(test_ids) :]
+    labels = np.repeat([f"model {i:09}" for i in range(len(models))], list(map(len, members)))
+    corrupts = any(
+        key.endswith("corrupt_enrollment") and value
+        for key, value in unwrap(estimator).get_params().items()
+    )
+    if corrupts and is_recording(rows[0]):
+        gallery = back_end(enroll(estimator, take(rows, enrolled), labels))
+    else:
+        gallery = back_end(estimator).enroll(take(embedded, enrolled), labels)
+    return gallery.score_pairs(embedded[: len(test_ids)], tests, columns)

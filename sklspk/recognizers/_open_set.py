@@ -1,0 +1,193 @@
+"""``OpenSetClassifier``."""
+
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from sklspk._utils.params import check_number
+from sklspk.audio._audio import Audio
+from sklspk.base._kinds import check_audio, kind_of
+from sklspk.base._labels import check_speakers
+from sklspk.recognizers._reach import back_end, enroll, fit_with_sessions, score_speakers
+from sklspk.recognizers._speech_gate import SpeechGate
+from sklspk.recognizers._trials import speaker_folds, spread_sample, take
+from sklspk.recognizers._wrapper import Wrapper, clone_or_default
+
+_MOST_STRANGERS = 1000
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 40
+_GALLERY_PARTS = 10
+_FRAMES_A_SECOND = 100
+
+
+def _pieces(row: Any, seconds: float) -> list[Any]:
+    """Audio or frames cut into equal parts of about ``seconds``; a vector as it is."""
+    if isinstance(row, Audio):
+        edges = np.linspace(0, row.duration, max(1, round(row.duration / seconds)) + 1)
+        parts = [row.segment(*span) for span in pairwise(edges)]
+        return [part for part in parts if np.ptp(part.samples) > 1e-6] if parts[1:] else [row]
+    if np.ndim(row) == 2:
+        return np.array_split(row, max(1, round(len(row) / _FRAMES_A_SECOND / seconds)))
+    return [row]
+
+
+def _upper_quantile(scores: np.ndarray, speakers: np.ndarray, rate: float) -> float:
+    """The score that a share ``rate`` exceeds, with every speaker weighing the same.
+
+    Beyond what the scores can show, their tail is continued as an exponential.
+    """
+    _, codes, counts = np.unique(speakers, return_inverse=True, return_counts=True)
+    order = np.argsort(-scores)
+    above = np.cumsum(1 / counts[codes][order]) / len(counts) * len(scores) / (len(scores) + 1)
+    falling, anchor = scores[order], min(len(scores) - 1, max(5, len(scores) // 100))
+    if rate >= above[anchor] or not anchor:
+        return float(np.interp(rate, above, falling))
+    scale = np.mean(falling[:anchor] - falling[anchor])
+    return float(falling[anchor] + scale * np.log(above[anchor] / rate))
+
+
+class OpenSetClassifier(Wrapper):
+    """Name an enrolled speaker, or answer that the voice is unknown.
+
+    The threshold is the score that ``false_accept_rate`` of strangers' clips reach against the
+    best of the gallery. Every speaker met in ``fit`` and ``enroll`` plays a stranger to the
+    others, so it needs no background corpus, and is set again whenever the gallery changes.
+    Speakers that the model was trained on are poor strangers, so ``fit`` also trains without
+    some, to measure by how much. Sounds that are unlike the training speech, such as steady noise
+    and tones, are unknown whatever they score.
+
+    Parameters
+    ----------
+    estimator : recognizer or pipeline, optional
+        By default ``GMMUBMVerifier``, after ``MFCCFeaturizer`` for audio, or ``PLDAScorer``.
+    false_accept_rate : float
+        The fraction of strangers' clips that get a name.
+    unknown_label : str or int
+    test_duration : float
+        Seconds in a typical clip to be judged. Longer rows are cut to it to set the threshold.
+
+    Attributes
+    ----------
+    estimator_ : the fitted estimator
+    threshold_ : float
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        false_accept_rate: float = 0.05,
+        unknown_label: Any = "unknown",
+        *,
+        test_duration: float = 3.0,
+    ) -> None:
+        self.estimator = estimator
+        self.false_accept_rate = false_accept_rate
+        self.unknown_label = unknown_label
+        self.test_duration = test_duration
+
+    def _check_params(self) -> None:
+        check_number("false_accept_rate (a fraction)", self.false_accept_rate, 1e-6, 0.99)
+        check_number("test_duration", self.test_duration, 0.2)
+
+    def _test_pieces(self, X: Any, y: np.ndarray) -> tuple[list[Any], np.ndarray]:
+        if self.unknown_label in y.tolist():
+            raise ValueError(f"A speaker is named {self.unknown_label!r}. Set unknown_label.")
+        rows = spread_sample(y, _MOST_STRANGERS)
+        X = check_audio(take(X, rows), self._name) if kind_of(X) == "audio" else take(X, rows)
+        cut = [_pieces(row, self.test_duration) for row in X]
+        speakers = np.repeat(y[rows], [len(pieces) for pieces in cut])
+        kept = spread_sample(speakers, _MOST_STRANGERS)
+        return take([piece for pieces in cut for piece in pieces], kept), speakers[kept]
+
+    def fit(self, X: Any, y: Any, sessions: Any = None) -> Self:
+        """Fit a clone of the estimator, and set the threshold."""
+        X, y, sessions = self._check_training(X, y, sessions)
+        if (n_speakers := len(np.unique(y))) < 3:
+            raise ValueError(
+                f"{self._name} needs three speakers to learn what strangers score, but got "
+                f"{n_speakers}. Fit it on more, then enroll the few."
+            )
+        self._adopt(fit_with_sessions(clone_or_default(self.estimator, X), X, y, sessions))
+        pieces, speakers = self._test_pieces(X, y)
+        self.strangers_, self.stranger_names_ = list(self._embed(pieces)), speakers.astype(str)
+        self.gate_ = SpeechGate().fit(self.strangers_)
+        honest, flattered, whose = [], [], []
+        for held_out in speaker_folds(y, np.zeros(len(y)), min(_FOLDS, n_speakers)):
+            train, theirs = (
+                np.flatnonzero(~held_out),
+                np.flatnonzero(np.isin(speakers, y[held_out])),
+            )
+            known = None if sessions is None else sessions[train]
+            other = fit_with_sessions(clone(self.estimator_), take(X, train), y[train], known)
+            honest += list(self._best(other, take(pieces, theirs)))
+            without = back_end(self.estimator_).unenroll(y[held_out])
+            flattered += list(self._best(without, take(self.strangers_, theirs)))
+            whose += list(speakers[theirs])
+            if len(set(whose)) >= _ENOUGH_HELD_OUT:
+                break
+        levels = [_upper_quantile(np.array(s), np.array(whose), 0.25) for s in (honest, flattered)]
+        self.stranger_offsets_ = np.full(len(speakers), levels[0] - levels[1])
+        if len(whose) < len(speakers):
+            return self._set_threshold()
+        self.threshold_ = _upper_quantile(np.array(honest), np.array(whose), self.false_accept_rate)
+        return self
+
+    @staticmethod
+    def _best(estimator: Any, X: Any) -> np.ndarray:
+        return score_speakers(estimator, X).max(axis=1)
+
+    def _set_threshold(self) -> Self:
+        scorer, names = back_end(self.estimator_), self.classes_.astype(str)
+        best = np.full(len(self.strangers_), np.nan)
+        if len(absent := np.flatnonzero(~np.isin(self.stranger_names_, names))):
+            best[absent] = self._best(scorer, take(self.strangers_, absent))
+        # A score may depend on who else is enrolled, so a stranger must really leave the gallery.
+        for part in range(_GALLERY_PARTS if len(names) > 1 else 0):
+            leaving = slice(part, None, _GALLERY_PARTS)
+            if len(rows := np.flatnonzero(np.isin(self.stranger_names_, names[leaving]))):
+                others = scorer.unenroll(self.classes_[leaving])
+                best[rows] = self._best(others, take(self.strangers_, rows))
+        scored = ~np.isnan(best)
+        scores = (best + self.stranger_offsets_)[scored]
+        self.threshold_ = _upper_quantile(
+            scores, self.stranger_names_[scored], self.false_accept_rate
+        )
+        return self
+
+    def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
+        """An independent fitted recognizer for the speakers of y, with a threshold of its own."""
+        X = self._rows(X)
+        y = check_speakers(y, len(X), self._name)
+        other = self._around(enroll(self._fitted(), X, y, keep=keep))
+        pieces, speakers = self._test_pieces(X, y)
+        new = np.flatnonzero(~np.isin(speakers.astype(str), self.stranger_names_))
+        if len(new):
+            # Newcomers are the truest strangers, being unseen and from the place of use.
+            enough = len(set(speakers[new])) >= _ENOUGH_HELD_OUT // 2
+            old = spread_sample(self.stranger_names_, 50 if enough else _MOST_STRANGERS)
+            other.strangers_ = take(other.strangers_, old) + list(self._embed(take(pieces, new)))
+            other.stranger_names_ = np.r_[self.stranger_names_[old], speakers[new].astype(str)]
+            other.stranger_offsets_ = np.r_[self.stranger_offsets_[old], np.zeros(len(new))]
+        return other._set_threshold()
+
+    def unenroll(self, speakers: Any) -> Self:
+        """An independent fitted recognizer without these speakers, with a threshold of its own."""
+        return super().unenroll(speakers)._set_threshold()
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best-scoring speaker of each row, or ``unknown_label``."""
+        embedded = self._embed(X)
+        scores = score_speakers(back_end(self.estimator_), embedded)
+        known = (scores.max(axis=1) >= self.threshold_) & self.gate_.predict(self._rows(embedded))
+        alike = isinstance(self.unknown_label, str) == (self.classes_.dtype.kind == "U")
+        labels = np.array([*self.classes_.tolist(), self.unknown_label], None if alike else object)
+        return labels[np.where(known, scores.argmax(axis=1), -1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, where the right answer for anyone not enrolled is ``unknown_label``."""
+        enrolled = set(self.classes_.tolist())
+        truth = [name if name in enrolled else self.unknown_label for name in np.ravel(y).tolist()]
+        right = [said == true for said, true in zip(self.predict(X), truth, strict=True)]
+        return float(np.average(right, weights=sample_weight))

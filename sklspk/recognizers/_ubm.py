@@ -1,0 +1,122 @@
+"""``GMMUBMVerifier``."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sklspk._utils.errors import located
+from sklspk._utils.parallel import parallel_map
+from sklspk._utils.params import check_count, check_number
+from sklspk._utils.seeds import RandomState
+from sklspk.base import BaseSpeakerModel
+from sklspk.base._labels import group_rows
+from sklspk.embeddings._total_variability import BaumWelch, baum_welch, map_offsets
+from sklspk.mixtures._background import FrameStage, fit_background
+from sklspk.mixtures._gmm import check_n_gaussians
+from sklspk.mixtures._statistics import Mixture
+from sklspk.mixtures._top_gaussians import TopGaussians, lay_out_offsets
+
+
+def adapted_offsets(background: Mixture, relevance: float, rows: list[np.ndarray]) -> np.ndarray:
+    """``(n_gaussians, n_features)``: how far one speaker's frames move the whitened means."""
+    pieces = (baum_welch(rows[start : start + 64], background) for start in range(0, len(rows), 64))
+    sums = [[array.sum(axis=0) for array in piece] for piece in pieces]
+    pooled = BaumWelch(*(np.sum(arrays, axis=0)[None] for arrays in zip(*sums, strict=True)))
+    return map_offsets(pooled, relevance)[0]
+
+
+def _mean_log_ratios(scorer: TopGaussians, table: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    return scorer.total_log_ratios(table, frames) / len(frames)
+
+
+class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
+    """A universal background model, whose means are adapted to each speaker.
+
+    A score is the mean log-likelihood ratio of a frame, speaker against background.
+
+    Parameters
+    ----------
+    n_gaussians : int or "auto"
+        ``"auto"`` grows with the data, up to 512.
+    relevance : float
+        A mean moves halfway to the speaker's once its Gaussian has this many of their frames.
+    n_top : int
+        Score each frame on only this many of its best Gaussians in the background.
+    max_iter : int
+        The most EM passes for the background.
+    random_state : int, NumPy generator or None
+        It is fixed by default, so that equal data gives an equal model.
+    n_jobs : int, optional
+    verbose : bool
+
+    Attributes
+    ----------
+    ubm_ : DiagonalGMM
+    """
+
+    def __init__(
+        self,
+        n_gaussians: int | str = "auto",
+        *,
+        relevance: float = 8.0,
+        n_top: int = 5,
+        max_iter: int = 15,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_gaussians = n_gaussians
+        self.relevance = relevance
+        self.n_top = n_top
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        check_n_gaussians(self.n_gaussians)
+        check_number("relevance", self.relevance, 0)
+        check_count("n_top", self.n_top)
+
+    def _learn(self, X: list[np.ndarray], codes: np.ndarray) -> None:
+        with located(self._name):
+            self.ubm_ = fit_background(
+                X,
+                self.n_gaussians,
+                most=512,
+                frames_each=200,
+                max_iter=self.max_iter,
+                random_state=self.random_state,
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
+            )
+
+    def _model_speakers(self, X: list[np.ndarray], codes: np.ndarray) -> dict[str, np.ndarray]:
+        offsets = parallel_map(
+            partial(adapted_offsets, self.ubm_.mixture_, self.relevance),
+            [[X[row] for row in rows] for rows in group_rows(codes)],
+            n_jobs=self.n_jobs,
+        )
+        return {"offsets": np.array(list(offsets))}
+
+    def _score(self, X: list[np.ndarray]) -> np.ndarray:
+        scorer = TopGaussians(self.ubm_.mixture_, self.n_top)
+        task = partial(_mean_log_ratios, scorer, lay_out_offsets(self.speakers_["offsets"]))
+        return np.array(list(self._map_rows(task, X)))[:, : len(self.classes_)]
+
+    def score_pairs(self, X: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """``score_speakers(X)[rows, columns]``, without the other scores."""
+        X, scores = self._check_input(X, fitting=False), np.empty(len(rows))
+        scorer = TopGaussians(self.ubm_.mixture_, self.n_top)
+
+        def score(pairs: np.ndarray) -> np.ndarray:
+            table = lay_out_offsets(self.speakers_["offsets"][columns[pairs]])
+            return _mean_log_ratios(scorer, table, X[rows[pairs[0]]])[: len(pairs)]
+
+        groups = [pairs for pairs in group_rows(rows) if len(pairs)]
+        for pairs, values in zip(
+            groups, parallel_map(score, groups, n_jobs=self.n_jobs), strict=True
+        ):
+            scores[pairs] = values
+        return scores
