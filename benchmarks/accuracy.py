@@ -4,11 +4,22 @@ import argparse
 import time
 
 from accuracy_identification import identification
+from accuracy_rooms import degradation, enhancement, separation, simulated_rooms
 from accuracy_verification import multicondition, open_set, verification
 from protocols import DATA
 
 TABLES = {
-    table.__name__: table for table in [identification, verification, multicondition, open_set]
+    table.__name__: table
+    for table in [
+        identification,
+        verification,
+        multicondition,
+        open_set,
+        separation,
+        enhancement,
+        simulated_rooms,
+        degradation,
+    ]
 }
 
 if __name__ == "__main__":

@@ -35,6 +35,17 @@ def far_field(split: str, seed: int = 0) -> Pipeline:
     )
 
 
+def two_microphones(split: str, snr_db, context: float = 2.0, seed: int = 0) -> Pipeline:
+    """A talker in front, and two noises 30 degrees or more to the side, heard by two ears."""
+    sides = [DATA / f"rir/azimuths/az{a:03}.flac" for a in (*range(30, 95, 5), *range(270, 335, 5))]
+    noises = [DATA / "noise" / split / kind for kind in ("domestic", "music", "babble")]
+    placing = {"n_sources": 2, "rir": sides, "snr_channel": 0, "context": context}
+    return make_pipeline(
+        RIRReverberator(DATA / "rir/azimuths/az000.flac", when="always"),
+        NoiseAugmenter(noises, snr_db, **placing, when="always", random_state=seed),
+    )
+
+
 @cache
 def verification_protocol() -> tuple[Bunch, Bunch, Bunch]:
     """The background, enrollment and test rows of verify.csv, decoded."""

@@ -7,6 +7,7 @@ import os
 ROWS = {
     "speed_identification": ["mfcc", "em", "union", "noise", "two_cores"],
     "speed_verification": ["ivectors", "plda", "eer", "memory"],
+    "speed_rooms": ["room", "enhancer"],
 }
 
 if __name__ == "__main__":

@@ -37,7 +37,8 @@ def ivectors() -> None:
         posteriors = kaldi.run(folder, "gmm-global-get-post --n=20 diag ark:feats ark:post")
         one_pass = kaldi.run(
             folder,
-            "ivector-extractor-acc-stats --num-threads=1 --compute-auxf=false --update-variances=false 0.ie ark:feats ark:post acc",
+            "ivector-extractor-acc-stats --num-threads=1 --compute-auxf=false "
+            "--update-variances=false 0.ie ark:feats ark:post acc",
         ) + kaldi.run(folder, "ivector-extractor-est --num-threads=1 0.ie acc 1.ie")
         (folder / "none").touch()
         extract = "ivector-extract --compute-objf-change=false 1.ie ark:{} ark:post ark:out"
@@ -68,7 +69,10 @@ def plda() -> None:
         theirs = best_time(
             lambda: kaldi.run(folder, "ivector-compute-plda ark:spk2utt ark:vectors kaldi")
         )
-        scoring = "ivector-plda-scoring --normalize-length=false --num-utts=ark:counts {} ark:models ark:vectors trials scores"
+        scoring = (
+            "ivector-plda-scoring --normalize-length=false --num-utts=ark:counts {} "
+            "ark:models ark:vectors trials scores"
+        )
         gaps = []
         for model in ("ours", "kaldi"):
             kaldi.run(folder, scoring.format(model))

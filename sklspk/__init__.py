@@ -10,23 +10,23 @@ _EXPORTS = {
     "audio": ["Audio", "as_audio"],
     "hookspecs": ["hookimpl"],
     "plugins": ["all_estimators"],
-    "corruption": ["RIRReverberator", "NoiseAugmenter"],
-    "cleaning": ["SilenceRemover"],
+    "corruption": ["NoiseAugmenter", "RIRReverberator", "TelephoneChannel"],
+    "cleaning": ["MultichannelEnhancer", "SilenceRemover"],
     "features": ["MFCCFeaturizer", "SubbandFeaturizer"],
     "mixtures": ["DiagonalGMM"],
     "embeddings": ["IVectorExtractor"],
     "recognizers": [
-        "OpenSetClassifier",
-        "ScoreFusion",
-        "ScoreCalibrator",
-        "ScoreNormalizer",
-        "adapt",
         "CosineScorer",
-        "PLDAScorer",
-        "GMMUBMVerifier",
         "GMMClassifier",
+        "GMMUBMVerifier",
         "MulticonditionClassifier",
+        "OpenSetClassifier",
+        "PLDAScorer",
+        "ScoreCalibrator",
+        "ScoreFusion",
+        "ScoreNormalizer",
         "UnionGMMClassifier",
+        "adapt",
         "confidence",
         "enroll",
         "score_speakers",
@@ -34,12 +34,21 @@ _EXPORTS = {
     ],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-_SUBMODULES = ["base", "datasets", "metrics", "model_selection", "plot", "testing", *_EXPORTS]
+_SUBMODULES = [
+    "acoustics",
+    "base",
+    "datasets",
+    "metrics",
+    "model_selection",
+    "plot",
+    "testing",
+    *_EXPORTS,
+]
 
 if TYPE_CHECKING:
     from sklspk.audio import Audio, as_audio
-    from sklspk.cleaning import SilenceRemover
-    from sklspk.corruption import NoiseAugmenter, RIRReverberator
+    from sklspk.cleaning import MultichannelEnhancer, SilenceRemover
+    from sklspk.corruption import NoiseAugmenter, RIRReverberator, TelephoneChannel
     from sklspk.embeddings import IVectorExtractor
     from sklspk.features import MFCCFeaturizer, SubbandFeaturizer
     from sklspk.hookspecs import hookimpl

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,15 @@ hookimpl = pluggy.HookimplMarker("sklspk")
 @hookspec
 def sklspk_estimators() -> Iterable[type] | None:
     """Return estimator classes, which ``all_estimators()`` then lists by class name."""
+
+
+@hookspec
+def sklspk_codecs() -> Mapping[str, Callable[[np.ndarray, int], np.ndarray]] | None:
+    """Return codecs by name, for ``TelephoneChannel``.
+
+    A codec takes mono float32 samples within ±1 and their rate, 8000 Hz. It returns them encoded
+    and decoded, with its delay removed. Extra samples at the end are cut off.
+    """
 
 
 @hookspec(firstresult=True)

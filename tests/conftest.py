@@ -70,3 +70,18 @@ def register():
     yield add
     for name in names:
         plugin_manager().unregister(name=name)
+
+
+@pytest.fixture(scope="session")
+def vectors():
+    """Draws (X, y, sessions) from a PLDA model with a session effect: 3 sessions of 2 rows each."""
+
+    def draw(n_speakers, seed=0, size=10):
+        rng = np.random.default_rng(seed)
+        rows = np.arange(6 * n_speakers)
+        speakers = rng.normal(size=(n_speakers, size)) * np.linspace(2, 0.5, size)
+        days = rng.normal(0, 0.8, (3 * n_speakers, size))
+        X = 3 + speakers[rows // 6] + days[rows // 2] + rng.normal(0, 0.6, (len(rows), size))
+        return X, 10_000 * seed + rows // 6, rows // 2 % 3
+
+    return draw

@@ -6,8 +6,9 @@ import sys
 import sklspk
 
 LAYERS = [
-    "_utils", "hookspecs", "plugins", "audio", "base", "corruption", "cleaning", "features",
-    "mixtures", "metrics", "recognizers", "datasets", "model_selection", "plot", "testing",
+    "_utils", "hookspecs", "plugins", "audio", "acoustics", "base", "corruption", "cleaning",
+    "features", "mixtures", "embeddings", "metrics", "recognizers", "datasets",
+    "model_selection", "forensics", "plot", "presets", "persistence", "testing",
     "_builtin", "__init__",
 ]  # fmt: skip
 

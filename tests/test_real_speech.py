@@ -1,9 +1,11 @@
 import importlib
 
+import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 
 from sklspk import SubbandFeaturizer, UnionGMMClassifier
+from sklspk.metrics import equal_error_rate, min_dcf
 
 
 @pytest.fixture
@@ -16,3 +18,18 @@ def test_union_identifies_in_unheard_noise(benchmark_module):
     model = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier())
     table = benchmark_module("accuracy_identification").accuracy_table({"union": model})
     assert (table.loc["union"].iloc[:6] >= [96, 93, 87, 80, 77, 45]).all()
+
+
+def test_published_voxceleb_figures(real_data):
+    labels, scores = (
+        np.loadtxt(real_data / f"scores/voxceleb1-o-{name}.txt.gz", usecols=0)
+        for name in ("trials", "scores")
+    )
+    assert round(100 * equal_error_rate(labels, scores), 4) == 1.5642
+    assert round(min_dcf(labels, scores, p_target=0.05), 4) == 0.1043
+
+
+@pytest.mark.parametrize(("model", "most"), [("gmm_ubm", 5.5), ("ivectors", 6.0)])
+def test_verification_across_sessions(benchmark_module, model, most):
+    benchmark = benchmark_module("accuracy_verification")
+    assert benchmark.eer(benchmark.trained_gallery(getattr(benchmark, model)())) <= most

@@ -75,6 +75,7 @@ class _Step(NamedTuple):
     func: SampleFunction
     salt: int
     keeps_length: bool
+    scene: Any
 
 
 def _check_times(start: float | None, end: float | None) -> None:
@@ -168,13 +169,16 @@ class Audio:
         """The file, or None for samples in memory."""
         return self._source.path if isinstance(self._source, _File) else None
 
-    def map(self, func: SampleFunction, *, keeps_length: bool = False, salt: int = 0) -> Self:
+    def map(
+        self, func: SampleFunction, *, keeps_length: bool = False, salt: int = 0, scene: Any = None
+    ) -> Self:
         """Defer ``func(samples, sample_rate)``, which returns new samples at the same rate.
 
         ``keeps_length`` lets ``duration`` skip the decoding. ``salt`` tells apart two versions of
-        one row, so that corruptors further on draw differently for each.
+        one row, so that corruptors further on draw differently for each. ``scene`` describes the
+        simulated room that ``func`` puts the audio in, so that noise can be placed there too.
         """
-        steps = (*self._steps, _Step(func, salt, keeps_length))
+        steps = (*self._steps, _Step(func, salt, keeps_length, scene))
         return self._assemble(self._source, steps, self._session)
 
     def segment(self, start: float, end: float) -> Self:
@@ -235,6 +239,10 @@ def source_header(audio: Audio) -> _files.Header:
 def row_key(audio: Audio) -> int:
     """What a row's randomness is keyed on: its source and history, never its position."""
     return mix_seeds(audio._source.key(), *(step.salt for step in audio._steps))
+
+
+def last_scene(audio: Audio) -> Any:
+    return next((step.scene for step in reversed(audio._steps) if step.scene is not None), None)
 
 
 def is_decoded(audio: Audio) -> bool:

@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
@@ -26,7 +26,7 @@ def _deferred(stage: str, func: Any, seed: int | None, samples: np.ndarray, rate
 
 class _AudioStage(TransformerMixin, BaseStage, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     input_kind = "audio"
-    keeps_length: ClassVar[bool] = False
+    keeps_length = False
 
     def _defer(self, plan: Callable[[Audio], Audio], rows: list[Audio]) -> np.ndarray:
         def checked_plan(audio: Audio) -> Audio:
@@ -135,7 +135,9 @@ class BaseCorruptor(_AudioStage, ABC):
 
         def plan(audio: Audio) -> Audio:
             row_seed = mix_seeds(seed, row_key(audio))
-            step = partial(_deferred, self._name, stage_for(audio, row_seed)._corrupt, row_seed)
-            return audio.map(step, keeps_length=self.keeps_length, salt=row_seed)
+            stage = stage_for(audio, row_seed)
+            step = partial(_deferred, self._name, stage._corrupt, row_seed)
+            scene = getattr(stage, "_scene", None)
+            return audio.map(step, keeps_length=stage.keeps_length, salt=row_seed, scene=scene)
 
         return self._defer(plan, rows)

@@ -1,5 +1,6 @@
 """Stages that clean audio."""
 
+from sklspk.cleaning._enhancer import MultichannelEnhancer
 from sklspk.cleaning._silence import SilenceRemover
 
-__all__ = ["SilenceRemover"]
+__all__ = ["MultichannelEnhancer", "SilenceRemover"]

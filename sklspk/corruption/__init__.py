@@ -2,5 +2,6 @@
 
 from sklspk.corruption._noise import NoiseAugmenter
 from sklspk.corruption._reverberation import RIRReverberator
+from sklspk.corruption._telephone import TelephoneChannel
 
-__all__ = ["NoiseAugmenter", "RIRReverberator"]
+__all__ = ["NoiseAugmenter", "RIRReverberator", "TelephoneChannel"]

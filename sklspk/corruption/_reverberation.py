@@ -6,35 +6,109 @@ from typing import Any, Self
 
 import numpy as np
 
+from sklspk._utils.params import Range, check_count, check_range
 from sklspk._utils.seeds import RandomState
-from sklspk.audio._audio import Audio, read_usable
+from sklspk.acoustics._geometry import LONGEST_RT60, check_points
+from sklspk.audio._audio import Audio
 from sklspk.audio._recordings import list_recordings
-from sklspk.audio._samples import by_channel, resample
+from sklspk.audio._samples import MAX_CHANNELS, mix_down
 from sklspk.base import BaseCorruptor
-from sklspk.corruption._convolution import reverberate
+from sklspk.corruption._convolution import convolve, read_response
+from sklspk.corruption._scenes import Scene, draw_scene
 
 
 class RIRReverberator(BaseCorruptor):
+    """Play each clip in a room, measured or simulated, keeping its length, timing and level.
+
+    The output has a channel for each of the response's. A response with one channel, or with as
+    many as the clip, is applied channel by channel; otherwise the clip is mixed down first.
+
+    Parameters
+    ----------
+    rir : path, Audio, or a list of them, optional
+        Files or folders of measured responses, of which each row gets one at random. Without
+        them, each row gets a simulated room of its own, from the next five parameters. A draw
+        that cannot exist is drawn again.
+    rt60 : float, (low, high) or six floats
+        The reverberation time in seconds, a range, or one for each octave from 125 Hz to 4 kHz.
+    room : three floats or (low, high) ranges
+        Length, width and height in metres.
+    distance : float or (low, high)
+        From the talker to the centre of the microphones, in metres.
+    microphones : int or array of shape (n_microphones, 3)
+        That many in a line, or their offsets from the centre in metres.
+    spacing : float or (low, high)
+        Between the microphones of a line, in metres.
+    channel : int, optional
+        Use only this channel of each response.
+    when, random_state
+        See :class:`sklspk.base.BaseCorruptor`.
+    """
+
     keeps_length = True
+    _scene: Scene | None = None
 
     def __init__(
         self,
         rir: Any = None,
+        rt60: Any = (0.1, 0.9),
+        room: Any = ((3.0, 10.0), (3.0, 8.0), (2.4, 4.0)),
+        distance: Range = (0.3, 3.0),
         *,
+        microphones: Any = 1,
+        spacing: Range = 0.1,
         channel: int | None = None,
         when: str = "auto",
         random_state: RandomState = None,
     ) -> None:
         super().__init__(when=when, random_state=random_state)
         self.rir = rir
+        self.rt60 = rt60
+        self.room = room
+        self.distance = distance
+        self.microphones = microphones
+        self.spacing = spacing
         self.channel = channel
 
+    def _check_params(self) -> None:
+        check_count("channel", self.channel, 0, also=[None])
+        if self.rir is not None:
+            list_recordings("rir", self.rir)
+            defaults = RIRReverberator()
+            for name in ("rt60", "room", "distance", "microphones"):
+                if repr(getattr(self, name)) != repr(getattr(defaults, name)):
+                    raise ValueError(f"{name} cannot change a measured rir. Give one of the two.")
+            return
+        if np.size(self.rt60) != 6:
+            check_range("rt60 (in seconds, not milliseconds)", self.rt60, 0, LONGEST_RT60)
+        if not hasattr(self.room, "__len__") or len(self.room) != 3:
+            raise ValueError(f"room must be three sizes or (low, high) ranges; got {self.room!r}.")
+        for side in self.room:
+            check_range("each side of room (in metres)", side, 0.5, 200)
+        check_range("distance (in metres)", self.distance, 0.02, 200)
+        check_range("spacing (in metres)", self.spacing, 0, 10)
+        if np.ndim(self.microphones):
+            check_points("microphones", self.microphones)
+        else:
+            check_count("microphones", self.microphones, 1, MAX_CHANNELS)
+        self._draw_scene(0)
+
+    def _draw_scene(self, seed: int) -> Scene:
+        rng = np.random.default_rng([seed, 1])
+        return draw_scene(self.room, self.rt60, self.distance, self.microphones, self.spacing, rng)
+
     def _row_planner(self) -> Callable[[Audio, int], Self]:
-        responses = list_recordings("rir", self.rir)
+        responses = [] if self.rir is None else list_recordings("rir", self.rir)
 
         def narrow(audio: Audio, seed: int) -> Any:
             stage = copy.copy(self)
-            stage.rir = responses[seed % len(responses)]
+            if responses:
+                stage.rir = responses[seed % len(responses)]
+                return stage
+            try:
+                stage._scene = self._draw_scene(seed)
+            except ValueError:  # possible scenes are rare, but the parameter check found this one
+                stage._scene = self._draw_scene(0)
             return stage
 
         return narrow
@@ -42,7 +116,14 @@ class RIRReverberator(BaseCorruptor):
     def _corrupt(
         self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
     ) -> np.ndarray:
-        response, rate = read_usable(self.rir)
+        if self._scene is None:
+            response = read_response(self.rir, sample_rate)
+        else:
+            response = self._scene.response(sample_rate, rng)
         if self.channel is not None:
-            response = np.ascontiguousarray(by_channel(response)[:, self.channel])
-        return reverberate(samples, resample(response, rate, sample_rate))
+            if self.channel >= response.shape[1]:
+                raise ValueError(f"the rir has no channel {self.channel}; they count from 0.")
+            response = response[:, [self.channel]]
+        if response.shape[1] not in (1, *samples.shape[1:]):
+            samples = mix_down(samples)
+        return convolve(samples, response)

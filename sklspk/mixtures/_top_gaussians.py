@@ -67,6 +67,7 @@ def _add_log_ratios(
     means: np.ndarray,
     scales: np.ndarray,
     table: np.ndarray,
+    log_floor: float,
     totals: np.ndarray,
 ) -> None:
     (n_frames, n_top), width = best.shape, frames.shape[1]
@@ -79,7 +80,7 @@ def _add_log_ratios(
     for group in range(len(table)):
         product = np.ones(WIDTH)
         for t in range(n_frames):
-            highest = spread(f32(-3e38))
+            highest = spread(log_floor)
             for c in range(n_top):
                 at = (group * table.shape[1] + best[t, c]) * (width + 1)
                 even, odd = load(table, at + width), spread(shares[t, c])
@@ -87,14 +88,14 @@ def _add_log_ratios(
                     even, odd = odd, even + load(table, at + d) * spread(distances[t, c, d])
                 store(terms, c, even + odd)
                 highest = maximum(highest, even + odd)
-            mass = spread(f32(0))
+            mass = exp2(spread(log_floor) - highest)
             for c in range(n_top):
                 mass = mass + exp2(load(terms, c) - highest)
             store(lanes, 0, highest)
             store(lanes, 1, mass)
             for k in range(WIDTH):
                 totals[group, k] += lanes[0, k]
-                product[k] *= lanes[1, k]  # from 1 to n_top, so one logarithm serves 64 frames
+                product[k] *= lanes[1, k]  # from 1 to n_top + 1, so one logarithm serves 64 frames
             if t % 64 == 63 or t == n_frames - 1:
                 for k in range(WIDTH):
                     totals[group, k] += np.log2(product[k])
@@ -102,9 +103,13 @@ def _add_log_ratios(
 
 
 class TopGaussians:
-    """A background model, ready to score frames against tables of speakers."""
+    """A background model, ready to score frames against tables of speakers.
 
-    def __init__(self, background: Mixture, n_top: int) -> None:
+    A frame's ratio r counts as ``(r + floor) / (1 + floor)``.
+    """
+
+    def __init__(self, background: Mixture, n_top: int, floor: float) -> None:
+        self.floor = floor
         self.centre = background.centre()
         self.form = linear_form(background, self.centre)
         self.means = background.means.astype(np.float32)
@@ -113,8 +118,9 @@ class TopGaussians:
 
     def total_log_ratios(self, table: np.ndarray, frames: np.ndarray) -> np.ndarray:
         """Summed over the frames, for each speaker of the table and then its padding."""
+        log_floor = f32(np.log2(self.floor) if self.floor else -1e30)
         totals = np.zeros((len(table), WIDTH))
         for block in blocks(frames):
             best, shares = _best_gaussians(expand(block, self.centre) @ self.form.T, self.n_top)
-            _add_log_ratios(block, best, shares, self.means, self.scales, table, totals)
-        return totals.ravel() / LOG2E
+            _add_log_ratios(block, best, shares, self.means, self.scales, table, log_floor, totals)
+        return totals.ravel() / LOG2E - len(frames) * np.log1p(self.floor)

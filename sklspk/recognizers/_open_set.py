@@ -15,7 +15,7 @@ from sklspk.recognizers._speech_gate import SpeechGate
 from sklspk.recognizers._trials import speaker_folds, spread_sample, take
 from sklspk.recognizers._wrapper import Wrapper, clone_or_default
 
-_MOST_STRANGERS = 1000
+_MOST_STRANGERS = 700
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 40
 _GALLERY_PARTS = 10
@@ -128,10 +128,14 @@ class OpenSetClassifier(Wrapper):
             if len(set(whose)) >= _ENOUGH_HELD_OUT:
                 break
         levels = [_upper_quantile(np.array(s), np.array(whose), 0.25) for s in (honest, flattered)]
-        self.stranger_offsets_ = np.full(len(speakers), levels[0] - levels[1])
-        if len(whose) < len(speakers):
-            return self._set_threshold()
-        self.threshold_ = _upper_quantile(np.array(honest), np.array(whose), self.false_accept_rate)
+        self.optimism_, self.n_trained_strangers_ = levels[0] - levels[1], len(speakers)
+        self._set_threshold()
+        if len(whose) == len(speakers):
+            rate = self.false_accept_rate * (
+                1 - 1 / min(_FOLDS, n_speakers)
+            )  # of smaller galleries
+            direct = _upper_quantile(np.array(honest), np.array(whose), rate)
+            self.threshold_: float = max(self.threshold_, direct)
         return self
 
     @staticmethod
@@ -149,11 +153,16 @@ class OpenSetClassifier(Wrapper):
             if len(rows := np.flatnonzero(np.isin(self.stranger_names_, names[leaving]))):
                 others = scorer.unenroll(self.classes_[leaving])
                 best[rows] = self._best(others, take(self.strangers_, rows))
-        scored = ~np.isnan(best)
-        scores = (best + self.stranger_offsets_)[scored]
-        self.threshold_ = _upper_quantile(
-            scores, self.stranger_names_[scored], self.false_accept_rate
-        )
+        trained = np.arange(len(best)) < self.n_trained_strangers_
+
+        def level(rows: np.ndarray) -> float:
+            return _upper_quantile(best[rows], self.stranger_names_[rows], self.false_accept_rate)
+
+        self.threshold_ = level(trained & ~np.isnan(best)) + self.optimism_
+        # Newcomers are few, but come from the place of use, where voices may be more alike.
+        if (newcomers := ~trained & ~np.isnan(best)).any():
+            count = len(set(self.stranger_names_[newcomers]))
+            self.threshold_ += max(0, level(newcomers) - self.threshold_) * count / (count + 3)
         return self
 
     def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
@@ -164,12 +173,13 @@ class OpenSetClassifier(Wrapper):
         pieces, speakers = self._test_pieces(X, y)
         new = np.flatnonzero(~np.isin(speakers.astype(str), self.stranger_names_))
         if len(new):
-            # Newcomers are the truest strangers, being unseen and from the place of use.
-            enough = len(set(speakers[new])) >= _ENOUGH_HELD_OUT // 2
-            old = spread_sample(self.stranger_names_, 50 if enough else _MOST_STRANGERS)
-            other.strangers_ = take(other.strangers_, old) + list(self._embed(take(pieces, new)))
-            other.stranger_names_ = np.r_[self.stranger_names_[old], speakers[new].astype(str)]
-            other.stranger_offsets_ = np.r_[self.stranger_offsets_[old], np.zeros(len(new))]
+            rows = other.strangers_ + list(self._embed(take(pieces, new)))
+            names, first = (
+                np.r_[self.stranger_names_, speakers[new].astype(str)],
+                self.n_trained_strangers_,
+            )
+            kept = np.r_[:first, first + spread_sample(names[first:], _MOST_STRANGERS)]
+            other.strangers_, other.stranger_names_ = take(rows, kept), names[kept]
         return other._set_threshold()
 
     def unenroll(self, speakers: Any) -> Self:

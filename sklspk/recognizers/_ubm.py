@@ -11,6 +11,7 @@ from sklspk._utils.params import check_count, check_number
 from sklspk._utils.seeds import RandomState
 from sklspk.base import BaseSpeakerModel
 from sklspk.base._labels import group_rows
+from sklspk.embeddings._nuisance import nuisance_axes, without_nuisance
 from sklspk.embeddings._total_variability import BaumWelch, baum_welch, map_offsets
 from sklspk.mixtures._background import FrameStage, fit_background
 from sklspk.mixtures._gmm import check_n_gaussians
@@ -41,6 +42,12 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
         ``"auto"`` grows with the data, up to 512.
     relevance : float
         A mean moves halfway to the speaker's once its Gaussian has this many of their frames.
+    n_nuisance : int or "auto"
+        Remove from each speaker's means the directions in which one person's utterances differ
+        most, as learned in ``fit``. ``"auto"`` is up to 30, as the data allows; 0 is plain MAP.
+    frame_floor : float
+        A frame's ratio r counts as ``(r + frame_floor) / (1 + frame_floor)``, so that a few frames
+        of another channel or noise cannot outweigh the rest. 0 is the plain ratio.
     n_top : int
         Score each frame on only this many of its best Gaussians in the background.
     max_iter : int
@@ -53,13 +60,16 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
     Attributes
     ----------
     ubm_ : DiagonalGMM
+    nuisance_ : ndarray of shape (n_nuisance, n_gaussians * n_features)
     """
 
     def __init__(
         self,
         n_gaussians: int | str = "auto",
         *,
-        relevance: float = 8.0,
+        relevance: float = 24.0,
+        n_nuisance: int | str = "auto",
+        frame_floor: float = 0.4,
         n_top: int = 5,
         max_iter: int = 15,
         random_state: RandomState = 0,
@@ -68,6 +78,8 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
     ) -> None:
         self.n_gaussians = n_gaussians
         self.relevance = relevance
+        self.n_nuisance = n_nuisance
+        self.frame_floor = frame_floor
         self.n_top = n_top
         self.max_iter = max_iter
         self.random_state = random_state
@@ -77,6 +89,8 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
     def _check_params(self) -> None:
         check_n_gaussians(self.n_gaussians)
         check_number("relevance", self.relevance, 0)
+        check_count("n_nuisance", self.n_nuisance, 0, 500, also=["auto"])
+        check_number("frame_floor", self.frame_floor, 0)
         check_count("n_top", self.n_top)
 
     def _learn(self, X: list[np.ndarray], codes: np.ndarray) -> None:
@@ -91,6 +105,9 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
                 n_jobs=self.n_jobs,
                 verbose=self.verbose,
             )
+            self.nuisance_ = nuisance_axes(
+                X, codes, self.ubm_.mixture_, self.n_nuisance, n_jobs=self.n_jobs
+            )
 
     def _model_speakers(self, X: list[np.ndarray], codes: np.ndarray) -> dict[str, np.ndarray]:
         offsets = parallel_map(
@@ -98,17 +115,19 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
             [[X[row] for row in rows] for rows in group_rows(codes)],
             n_jobs=self.n_jobs,
         )
-        return {"offsets": np.array(list(offsets))}
+        return {
+            "offsets": without_nuisance(np.array(list(offsets)), self.nuisance_, self.ubm_.mixture_)
+        }
 
     def _score(self, X: list[np.ndarray]) -> np.ndarray:
-        scorer = TopGaussians(self.ubm_.mixture_, self.n_top)
+        scorer = TopGaussians(self.ubm_.mixture_, self.n_top, self.frame_floor)
         task = partial(_mean_log_ratios, scorer, lay_out_offsets(self.speakers_["offsets"]))
         return np.array(list(self._map_rows(task, X)))[:, : len(self.classes_)]
 
     def score_pairs(self, X: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """``score_speakers(X)[rows, columns]``, without the other scores."""
         X, scores = self._check_input(X, fitting=False), np.empty(len(rows))
-        scorer = TopGaussians(self.ubm_.mixture_, self.n_top)
+        scorer = TopGaussians(self.ubm_.mixture_, self.n_top, self.frame_floor)
 
         def score(pairs: np.ndarray) -> np.ndarray:
             table = lay_out_offsets(self.speakers_["offsets"][columns[pairs]])

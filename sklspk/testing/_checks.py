@@ -158,6 +158,11 @@ def _check_recognizer(case: _Case) -> None:
     best = names[np.argmax(case.output, axis=1)]
     _require(list(predicted[named]) == list(best[named]), "predict must follow the scores")
     _require(stage.confidence(case.X).shape == y.shape, "confidence must be (n,)")
+    pairs = np.arange(len(y))[::-2], np.arange(len(y))[::-2] % len(names)
+    _require(
+        agree([np.array(case.output)[pairs]], [stage.score_pairs(case.X, *pairs)]),
+        "score_pairs must agree with score_speakers",
+    )
     rows = np.flatnonzero(np.isin(y, names[:2]))
     pair = stage.enroll(take(case.X, rows), y[rows])
     _require(list(pair.classes_) == list(names[:2]), "enroll must replace the speakers")

@@ -12,8 +12,10 @@ from sklspk import GMMClassifier, MFCCFeaturizer, NoiseAugmenter, enroll, score_
 
 @pytest.fixture(scope="module")
 def model(speech):
-    inner = make_pipeline(MFCCFeaturizer(), "passthrough", GMMClassifier(8))
-    return make_pipeline(NoiseAugmenter(snr_db=40), inner).fit(speech.data[:27], speech.target[:27])
+    inner = make_pipeline(MFCCFeaturizer(deltas=0), "passthrough", GMMClassifier(8))
+    return make_pipeline(NoiseAugmenter(snr_db=40, random_state=0), inner).fit(
+        speech.data[:27], speech.target[:27]
+    )
 
 
 @pytest.mark.parametrize("wrap", ["plain", "frozen", "search"])

@@ -1,0 +1,219 @@
+"""``MultichannelEnhancer``."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from sklspk._utils.params import check_count, check_number
+from sklspk._utils.seeds import RandomState, draw_seed
+from sklspk.audio._activity import block_powers
+from sklspk.audio._audio import Audio, object_array, read_usable
+from sklspk.audio._samples import by_channel, mean_power, resample
+from sklspk.base import BaseAudioTransformer
+from sklspk.cleaning._separation import covariance, extract_speech, factorize
+from sklspk.cleaning._stft import Spectrogram, trace
+from sklspk.cleaning._wpe import dereverberate
+
+_TRAINING_ROWS = 48
+_TRAINING_SECONDS = 4
+_TRAINING_PASSES = 30
+_MOST_CHANNELS = 16
+_MOST_NOISE_FRAMES = 150
+_PAUSE_SHARE = 0.2
+_SAME_PLACE = 0.6
+
+
+def _reference(samples: np.ndarray, sample_rate: int = 0) -> np.ndarray:
+    return by_channel(samples)[:, 0]
+
+
+def _live_channels(samples: np.ndarray) -> np.ndarray:
+    """``(n, n_channels)`` without those that are dead, or copies of another."""
+    channels = by_channel(samples)
+    if channels.shape[1] > _MOST_CHANNELS:
+        raise ValueError(f"the limit is {_MOST_CHANNELS} channels. Pick some of them.")
+    products = (channels.T @ channels).astype(np.float64)
+    powers = products.diagonal()
+    copies = np.triu(np.square(products) > 0.99999 * np.outer(powers, powers), 1).any(axis=0)
+    return channels[:, (powers > 1e-8 * powers.max()) & ~copies]
+
+
+class MultichannelEnhancer(BaseAudioTransformer):
+    """Pull speech out of noise with one or more microphones. The result is the first channel's.
+
+    Each source has NMF spectra and a full-rank spatial covariance, and a multichannel Wiener
+    filter keeps the speech. ``fit`` learns the speech from audio without noise: best from the room
+    and microphones of use, as the talker's place is learned too if it is steady. The noise is
+    learned from each clip's context.
+
+    Parameters
+    ----------
+    context : float, optional
+        Seconds of noise alone at each end of a clip, which come out silent. By default, and for a
+        clip too short to hold them, the noise is learned from the pauses.
+    dereverberate : bool
+        First remove late reverberation by weighted prediction error (WPE).
+    enhance_training : bool
+        By default ``fit_transform`` only picks the first channel, since its audio has no noise.
+        So a Pipeline trains on reverberated speech, and enhances enrollment and test.
+    n_noises : int
+        Noise sources.
+    n_spectra : int
+        Basis spectra of each source.
+    window : float
+        In seconds. It should cover most of the room's response.
+    enough_snr_db : float
+        Noise is lowered to about this far below the speech, so cleaner audio passes untouched.
+    max_iter : int
+        Passes over each clip.
+    random_state : int, NumPy generator or None
+        Seeds the learning. It is fixed by default, so that equal data gives an equal model.
+
+    Attributes
+    ----------
+    sample_rate_ : int
+    speech_spectra_ : ndarray of shape (n_frequencies, n_spectra)
+    speech_covariance_ : ndarray of shape (n_frequencies, n_channels, n_channels), or None
+    """
+
+    keeps_length = True
+
+    def __init__(
+        self,
+        context: float | None = None,
+        *,
+        dereverberate: bool = False,
+        enhance_training: bool = False,
+        n_noises: int = 2,
+        n_spectra: int = 16,
+        window: float = 0.256,
+        enough_snr_db: float = 25.0,
+        max_iter: int = 10,
+        random_state: RandomState = 0,
+    ) -> None:
+        self.context = context
+        self.dereverberate = dereverberate
+        self.enhance_training = enhance_training
+        self.n_noises = n_noises
+        self.n_spectra = n_spectra
+        self.window = window
+        self.enough_snr_db = enough_snr_db
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _check_params(self) -> None:
+        check_number("window (in seconds)", self.window, 0.008, 1)
+        if self.context is not None:
+            check_number("context (in seconds, at least a window)", self.context, self.window, 60)
+        check_count("n_noises", self.n_noises, 1, 16)
+        check_count("n_spectra", self.n_spectra, 1, 256)
+        check_number("enough_snr_db", self.enough_snr_db, 0, 200)
+        check_count("max_iter", self.max_iter)
+
+    def _dry(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        channels = _live_channels(samples)
+        return dereverberate(channels, sample_rate) if self.dereverberate else channels
+
+    def _learn(self, rows: list[Audio]) -> None:
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        picked = {id(rows[row]) for row in rng.permutation(len(rows))[:_TRAINING_ROWS]}
+
+        def read(audio: Audio) -> Any:
+            if id(audio) not in picked:
+                return None
+            samples, rate = read_usable(audio)
+            start = max(0, len(samples) - _TRAINING_SECONDS * rate) // 2
+            return self._dry(samples[start : start + _TRAINING_SECONDS * rate], rate), rate
+
+        clips = [clip for clip in self._map_rows(read, rows) if clip][:_TRAINING_ROWS]
+        self.sample_rate_ = min(rate for _, rate in clips)
+        spectra = []
+        for samples, rate in clips:
+            level = np.float32(max(mean_power(samples), 1e-30) ** 0.5)
+            samples = resample(np.ascontiguousarray(samples) / level, rate, self.sample_rate_)
+            spectra.append(
+                Spectrogram(samples, self.sample_rate_, self.window).spectra(slice(None))
+            )
+        powers = np.hstack([np.square(np.abs(one[..., ::2])).mean(axis=1) for one in spectra])
+        powers = powers[:, powers.sum(axis=0) >= np.quantile(powers.sum(axis=0), 0.2)]
+        powers = np.ascontiguousarray(powers + 1e-4 * powers.mean(axis=1, keepdims=True))[:, None]
+        ones = np.ones((1, len(powers), 1), np.float32)
+        (W,), _ = factorize(
+            powers / powers.mean() + 1e-10, ones, self.n_spectra, _TRAINING_PASSES, rng
+        )
+        self.speech_spectra_ = W / W.sum(axis=0)
+        self.speech_covariance_ = self._steady_covariance(spectra)
+
+    @staticmethod
+    def _steady_covariance(spectra: list[np.ndarray]) -> np.ndarray | None:
+        """The rows' mean spatial covariance, if they agree on it."""
+        n_channels = Counter(one.shape[1] for one in spectra).most_common(1)[0][0]
+        each = np.array([covariance(one) for one in spectra if one.shape[1] == n_channels])
+        each /= trace(each)[..., None, None] / n_channels + 1e-30
+        between = each * (1 - np.eye(n_channels))
+        agreement = np.square(np.abs(between.mean(axis=0))).sum() * len(each)
+        steady = agreement > _SAME_PLACE * np.square(np.abs(between)).sum()
+        return each.mean(axis=0) if steady else None
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return the rows' first channel: enhanced only with ``enhance_training``."""
+        if self.fit(X).enhance_training:
+            return self.transform(X)
+        rows = self._check_input(X, fitting=False)
+        return object_array(audio.map(_reference, keeps_length=True) for audio in rows)
+
+    def _process(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        channels = self._dry(samples, sample_rate)
+        margin = round((self.context or 0) * sample_rate)
+        margin *= len(channels) >= 2 * margin + self.window * sample_rate
+        out = channels[:, 0].copy()
+        middle = out[margin : len(out) - margin]
+        if margin:
+            noise_power = (mean_power(out[:margin]) + mean_power(out[-margin:])) / 2
+        else:
+            powers = block_powers(out, sample_rate)
+            noise_power = np.quantile(powers[powers > 0], 0.05)
+        snr = max(mean_power(middle) / max(noise_power, 1e-30) - 1, 0)
+        if (kept := (snr / 10 ** (self.enough_snr_db / 10)) ** 0.5) < 1:
+            out *= kept
+            out += (1 - kept) * self._speech(channels, sample_rate, margin)
+        out[:margin] = out[len(out) - margin :] = 0
+        return out
+
+    def _speech(self, channels: np.ndarray, sample_rate: int, margin: int) -> np.ndarray:
+        n_samples, n_channels = channels.shape
+        ratio = self.sample_rate_ / sample_rate
+        padded = np.pad(channels, [(0, int(2 / ratio)), (0, 0)])
+        frames = Spectrogram(
+            resample(padded, sample_rate, self.sample_rate_), self.sample_rate_, self.window
+        )
+        centres = (frames.starts + frames.size / 2) / ratio
+        depth = np.minimum(centres, n_samples - centres) / (frames.size / ratio)  # in windows
+        outside = depth < margin * ratio / frames.size - 0.4
+        known = self.speech_covariance_
+        if known is not None and known.shape[1] != n_channels:
+            known = None
+
+        def separate(spectra: np.ndarray, span: np.ndarray) -> np.ndarray:
+            if margin:
+                alone = np.flatnonzero(outside & (depth > 0.25))
+                noise = frames.spectra(alone[:: -(-len(alone) // _MOST_NOISE_FRAMES)])
+            else:
+                levels = np.log(np.square(np.abs(spectra)).sum(axis=1) + 1e-30).mean(axis=0)
+                levels[(depth[span] < 0.25) | ~spectra.any(axis=(0, 1))] = np.inf
+                noise = spectra[..., np.argsort(levels)[: max(2, int(_PAUSE_SHARE * len(span)))]]
+            out = np.zeros_like(spectra[:, :1])
+            if (live := ~outside[span]).any():
+                out[:, 0, live] = extract_speech(
+                    spectra[..., live],
+                    noise,
+                    self.speech_spectra_,
+                    known,
+                    n_noises=self.n_noises,
+                    passes=self.max_iter,
+                )
+            return out
+
+        speech = np.ascontiguousarray(frames.filtered(separate)[:, 0])
+        return resample(speech, self.sample_rate_, sample_rate)[:n_samples]

@@ -1,0 +1,120 @@
+"""``TelephoneChannel``."""
+
+import copy
+import io
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, Self
+
+import numpy as np
+import soundfile
+from scipy import signal
+
+from sklspk._utils.params import Range, check_choice, check_range, draw
+from sklspk._utils.seeds import RandomState
+from sklspk.audio._audio import Audio
+from sklspk.audio._samples import mix_down, peak, resample
+from sklspk.base import BaseCorruptor
+from sklspk.corruption._equalizer import random_equalizer
+from sklspk.plugins import gather
+
+_LINE_RATE = 8000
+_PACKET = 160
+_FULL_SCALE = 0.98
+
+
+def _through_libsndfile(subtype: str, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    line = io.BytesIO()
+    soundfile.write(line, samples, sample_rate, subtype, format="WAV")
+    line.seek(0)
+    return soundfile.read(line, len(samples), dtype="float32")[0]
+
+
+BUILT_IN_CODECS = {
+    name: partial(_through_libsndfile, subtype)
+    for name, subtype in [("alaw", "ALAW"), ("ulaw", "ULAW"), ("gsm", "GSM610")]
+}
+
+
+@lru_cache(maxsize=16)
+def _band_filter(band: tuple[float, float]) -> np.ndarray:
+    return signal.firwin(201, band, pass_zero=False, fs=_LINE_RATE).astype(np.float32)
+
+
+def _fit_length(samples: np.ndarray, length: int) -> np.ndarray:
+    return np.pad(samples[:length], (0, max(0, length - len(samples))))
+
+
+class TelephoneChannel(BaseCorruptor):
+    """Send each clip down an 8 kHz telephone line. It comes back mono, at its own rate and length.
+
+    A clip above full scale is turned down for the codec and up again after, so nothing wraps.
+
+    Parameters
+    ----------
+    codec : str, list of str, or None
+        ``"alaw"`` or ``"ulaw"`` (G.711), ``"gsm"`` (06.10), or one from a plugin. Of a list, each
+        row gets one at random. None is the band alone.
+    band : (low, high)
+        The pass band in Hz.
+    handset_db : float or (low, high)
+        The standard deviation, in dB, of a smooth random response for each row.
+    packet_loss : float or (low, high)
+        The fraction of 20 ms packets that are lost, and heard as silence.
+    when, random_state
+        See :class:`sklspk.base.BaseCorruptor`.
+    """
+
+    keeps_length = True
+
+    def __init__(
+        self,
+        codec: Any = "alaw",
+        *,
+        band: tuple[float, float] = (300.0, 3400.0),
+        handset_db: Range = 0.0,
+        packet_loss: Range = 0.0,
+        when: str = "auto",
+        random_state: RandomState = None,
+    ) -> None:
+        super().__init__(when=when, random_state=random_state)
+        self.codec = codec
+        self.band = band
+        self.handset_db = handset_db
+        self.packet_loss = packet_loss
+
+    def _codecs(self) -> list[Any]:
+        known = gather("sklspk_codecs", dict.items) | {None: None}
+        names = self.codec if isinstance(self.codec, list | tuple) and self.codec else [self.codec]
+        for name in names:
+            check_choice("codec", name, known)
+        return [known[name] for name in names]
+
+    def _check_params(self) -> None:
+        self._codecs()
+        if np.shape(self.band) != (2,) or not 0 < self.band[0] < self.band[1] < _LINE_RATE / 2:
+            raise ValueError(f"band must be (low, high) in Hz, below 4000; got {self.band!r}.")
+        check_range("handset_db", self.handset_db, 0, 30)
+        check_range("packet_loss (a fraction)", self.packet_loss, 0, 0.9)
+
+    def _row_planner(self) -> Callable[[Audio, int], Self]:
+        stages = [copy.copy(self).set_params(codec=codec) for codec in self._codecs()]
+        return lambda audio, seed: stages[seed % len(stages)]
+
+    def _corrupt(
+        self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        line = resample(
+            np.pad(mix_down(samples), (0, sample_rate // 1000)), sample_rate, _LINE_RATE
+        )
+        taps = _band_filter(tuple(self.band))
+        if deviation := draw(self.handset_db, rng):
+            taps = np.convolve(taps, random_equalizer(deviation, _LINE_RATE, rng))
+        line = signal.fftconvolve(line, taps, "same")
+        if self.codec is not None:
+            excess = max(1.0, peak(line) / _FULL_SCALE)
+            line = excess * _fit_length(self.codec(line / excess, _LINE_RATE), len(line))
+        lost = rng.random(len(line) // _PACKET + 1) < draw(self.packet_loss, rng)
+        if lost.any() and not lost.all():
+            line = line * np.repeat(~lost, _PACKET)[: len(line)]
+        return _fit_length(resample(line, _LINE_RATE, sample_rate), len(samples))

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import sklearn
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklspk import (
+    Audio,
+    CosineScorer,
+    NoiseAugmenter,
+    OpenSetClassifier,
+    PLDAScorer,
+    ScoreCalibrator,
+    ScoreFusion,
+    ScoreNormalizer,
+)
+from sklspk.datasets import make_speakers
+from sklspk.metrics import cllr, min_cllr
+
+
+@pytest.mark.parametrize("enrolled_from_cohort", [True, False])
+@pytest.mark.parametrize("method", ["z", "t", "s", "as"])
+def test_normalisation_matches_the_textbook_without_the_target(
+    vectors, method, enrolled_from_cohort
+):
+    (X, y, _), (new, names, _) = vectors(12), vectors(3, seed=1)
+    model = ScoreNormalizer(CosineScorer(), method, top_k=4).fit(X, y)
+    cohort = model.estimator_
+    if not enrolled_from_cohort:
+        model = model.enroll(new, names)
+    raw = model.estimator_
+
+    def standardised(score, impostors, count):
+        kept = np.sort(impostors)[-count:] if method == "as" else impostors
+        return (score - kept.mean()) / kept.std()
+
+    test, expected = X[7:8], []
+    for column, name in enumerate(raw.classes_):
+        score = raw.score_speakers(test)[0, column]
+        z = standardised(score, raw.score_speakers(X[y != name])[:, column], 24)
+        t = standardised(score, cohort.score_speakers(test)[0, cohort.classes_ != name], 4)
+        expected.append({"z": z, "t": t}.get(method, (z + t) / 2))
+    np.testing.assert_allclose(model.score_speakers(test)[0], expected)
+
+
+def test_a_given_cohort(vectors):
+    X, y, _ = vectors(4)
+    for cohort, size in [(vectors(9, 1)[:2], 9), (vectors(9, 1)[0], 54)]:
+        assert len(ScoreNormalizer(cohort=cohort).fit(X, y).cohort_.classes_) == size
+
+
+@pytest.mark.parametrize("wrapper", [ScoreCalibrator(CosineScorer()), ScoreFusion()])
+def test_unseen_speakers_are_calibrated_across_sessions(vectors, wrapper):
+    X, y, sessions = vectors(150, seed=1)
+    gallery = wrapper.fit(*vectors(150)).enroll(X[sessions == 0], y[sessions == 0])
+    trials = y[sessions > 0, None] == gallery.classes_, gallery.score_speakers(X[sessions > 0])
+    assert cllr(*trials) < min_cllr(*trials) + 0.03
+
+
+def test_sessions_are_routed_and_missed(vectors):
+    X, y, sessions = vectors(20)
+    pipeline = make_pipeline(StandardScaler(), ScoreCalibrator())
+    with pytest.warns(UserWarning, match="knows no sessions"):
+        guessed = pipeline.fit(X, y)[-1].coef_
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert pipeline.fit(X, y, sessions=sessions)[-1].coef_ != guessed
+    with pytest.raises(ValueError, match="several sessions"):
+        ScoreCalibrator().fit(X, y, sessions=np.zeros(len(y)))
+
+
+def test_scores_made_elsewhere(rng):
+    is_target = rng.random(40000) < 0.2
+    ratios = rng.normal(np.where(is_target, 1, -1)[:, None], 2**0.5, (40000, 2))
+    calibrator = ScoreCalibrator().fit_scores(5 * ratios[:, 0] + 3, is_target)
+    np.testing.assert_allclose(calibrator.transform_scores([3, 13]), [0, 2], atol=0.06)
+    np.testing.assert_allclose(ScoreFusion().fit_scores(ratios, is_target).coef_, 1, atol=0.05)
+    assert calibrator.fit_scores([0, 1, 2, 3], [0, 0, 1, 1]).transform_scores(3) < 3
+    with pytest.raises(ValueError, match="NaN"):
+        calibrator.fit_scores([0, np.nan], [0, 1])
+
+
+@pytest.mark.parametrize("size", [1, 10, 60])
+def test_the_false_accept_rate_holds_as_the_gallery_changes(vectors, size):
+    model, rates = OpenSetClassifier(PLDAScorer(), 0.05, -1).fit(*vectors(200)), []
+    for seed in range(1, 5):
+        gallery = model.enroll(*vectors(size, seed)[:2])
+        rates.append(np.mean(gallery.predict(vectors(300, seed=9)[0]) != -1))
+    assert 0.03 < np.mean(rates) < 0.07
+
+
+def test_a_household_knows_its_members_and_no_noise():
+    speech = make_speakers(5, 12, n_sessions=1)
+    clips = [
+        Audio(np.hstack([a.samples for a in rows[:10]]), 16000)
+        for rows in speech.data.reshape(5, 12)
+    ]
+    home = OpenSetClassifier().fit(clips, speech.target[::12])
+    assert home.score(speech.data[11::12], speech.target[11::12]) >= 0.8
+    noises = NoiseAugmenter(["white", "brown", "tonal"], noise_percent=100, random_state=0)
+    assert set(home.predict(noises.corrupt(speech.data[:20]))) == {"unknown"}
