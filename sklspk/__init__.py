@@ -12,10 +12,11 @@ _EXPORTS = {
     "plugins": ["all_estimators"],
     "corruption": ["NoiseAugmenter", "RIRReverberator", "TelephoneChannel"],
     "cleaning": ["MultichannelEnhancer", "SilenceRemover"],
-    "features": ["MFCCFeaturizer", "SubbandFeaturizer"],
+    "features": ["FrameUnion", "MFCCFeaturizer", "PitchVoicing", "SubbandFeaturizer", "WaveletJFK"],
     "mixtures": ["DiagonalGMM"],
     "embeddings": ["IVectorExtractor"],
     "recognizers": [
+        "BayesNetVerifier",
         "CosineScorer",
         "GMMClassifier",
         "GMMUBMVerifier",
@@ -38,6 +39,7 @@ _SUBMODULES = [
     "acoustics",
     "base",
     "datasets",
+    "forensics",
     "metrics",
     "model_selection",
     "plot",
@@ -50,11 +52,18 @@ if TYPE_CHECKING:
     from sklspk.cleaning import MultichannelEnhancer, SilenceRemover
     from sklspk.corruption import NoiseAugmenter, RIRReverberator, TelephoneChannel
     from sklspk.embeddings import IVectorExtractor
-    from sklspk.features import MFCCFeaturizer, SubbandFeaturizer
+    from sklspk.features import (
+        FrameUnion,
+        MFCCFeaturizer,
+        PitchVoicing,
+        SubbandFeaturizer,
+        WaveletJFK,
+    )
     from sklspk.hookspecs import hookimpl
     from sklspk.mixtures import DiagonalGMM
     from sklspk.plugins import all_estimators
     from sklspk.recognizers import (
+        BayesNetVerifier,
         CosineScorer,
         GMMClassifier,
         GMMUBMVerifier,

@@ -8,7 +8,7 @@ import sklspk
 LAYERS = [
     "_utils", "hookspecs", "plugins", "audio", "acoustics", "base", "corruption", "cleaning",
     "features", "mixtures", "embeddings", "metrics", "recognizers", "datasets",
-    "model_selection", "forensics", "plot", "presets", "persistence", "testing",
+    "model_selection", "plot", "forensics", "presets", "persistence", "testing",
     "_builtin", "__init__",
 ]  # fmt: skip
 

@@ -241,6 +241,11 @@ def row_key(audio: Audio) -> int:
     return mix_seeds(audio._source.key(), *(step.salt for step in audio._steps))
 
 
+def from_samples(samples: np.ndarray, sample_rate: int) -> Audio:
+    """Wrap samples that are already decoded and checked, without a copy."""
+    return Audio._assemble(_Memory(samples, sample_rate), (), None)
+
+
 def last_scene(audio: Audio) -> Any:
     return next((step.scene for step in reversed(audio._steps) if step.scene is not None), None)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklspk.audio._audio import Audio
+from sklspk.audio._audio import Audio, from_samples
 from sklspk.audio._samples import peak, resample
 from sklspk.corruption._synthetic_noise import looped
 
@@ -31,7 +31,7 @@ def audible_segment(recording: Audio, seconds: float, rng: np.random.Generator) 
             break
     if not highest:
         raise ValueError(f"the noise ({recording}) is empty or silent. Remove it.")
-    return Audio(loudest, recording.sample_rate)
+    return from_samples(loudest, recording.sample_rate)
 
 
 def noise_excerpt(

@@ -1,5 +1,6 @@
 """Stages that name speakers."""
 
+from sklspk.recognizers._bayes_net import BayesNetVerifier
 from sklspk.recognizers._calibration import ScoreCalibrator
 from sklspk.recognizers._cosine import CosineScorer
 from sklspk.recognizers._fusion import ScoreFusion
@@ -13,6 +14,7 @@ from sklspk.recognizers._ubm import GMMUBMVerifier
 from sklspk.recognizers._union import UnionGMMClassifier
 
 __all__ = [
+    "BayesNetVerifier",
     "CosineScorer",
     "GMMClassifier",
     "GMMUBMVerifier",

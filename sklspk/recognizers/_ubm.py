@@ -28,7 +28,7 @@ def adapted_offsets(background: Mixture, relevance: float, rows: list[np.ndarray
 
 
 def _mean_log_ratios(scorer: TopGaussians, table: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    return scorer.total_log_ratios(table, frames) / len(frames)
+    return scorer.total_log_ratios(table, frames) / max(len(frames), 1)
 
 
 class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
@@ -120,9 +120,12 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
         }
 
     def _score(self, X: list[np.ndarray]) -> np.ndarray:
+        return self._score_offsets(X, self.speakers_["offsets"])
+
+    def _score_offsets(self, X: list[np.ndarray], offsets: np.ndarray) -> np.ndarray:
         scorer = TopGaussians(self.ubm_.mixture_, self.n_top, self.frame_floor)
-        task = partial(_mean_log_ratios, scorer, lay_out_offsets(self.speakers_["offsets"]))
-        return np.array(list(self._map_rows(task, X)))[:, : len(self.classes_)]
+        task = partial(_mean_log_ratios, scorer, lay_out_offsets(offsets))
+        return np.array(list(self._map_rows(task, X)))[:, : len(offsets)]
 
     def score_pairs(self, X: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """``score_speakers(X)[rows, columns]``, without the other scores."""

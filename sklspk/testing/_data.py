@@ -8,7 +8,7 @@ import numpy as np
 from sklspk.audio._audio import Audio, object_array
 from sklspk.base._kinds import Kind
 from sklspk.datasets import make_speakers
-from sklspk.features import MFCCFeaturizer
+from sklspk.features import FrameUnion, MFCCFeaturizer, PitchVoicing
 
 
 @cache
@@ -17,14 +17,19 @@ def _corpus() -> Any:
 
 
 def sample_data(kind: Kind) -> tuple[Any, np.ndarray]:
-    """Eight speakers with six utterances each, as new objects that a stage could damage."""
+    """Eight speakers with six utterances each, as new objects that a stage could damage.
+
+    Frames are eight cepstra, then F0 and voicing.
+    """
     corpus = _corpus()
     if kind == "audio":
         return corpus.data.copy(), corpus.target.copy()
-    frames = MFCCFeaturizer(8, deltas=0).fit_transform(corpus.data)
+    frames = FrameUnion(
+        [("mfcc", MFCCFeaturizer(8, deltas=0)), ("pitch", PitchVoicing())]
+    ).fit_transform(corpus.data)
     if kind == "frames":
         return frames, corpus.target.copy()
-    return np.array([row.mean(axis=0) for row in frames], float), corpus.target.copy()
+    return np.array([row[:, :-2].mean(axis=0) for row in frames], float), corpus.target.copy()
 
 
 def take(X: Any, rows: Any) -> Any:

@@ -1,0 +1,78 @@
+"""``FrameUnion``."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from sklspk._utils.errors import located
+from sklspk._utils.members import NamedMembersMixin, check_names, is_named_list
+from sklspk.audio._audio import Audio, from_samples, read_usable
+from sklspk.base import BaseFeaturizer
+from sklspk.features._mfcc import MFCCFeaturizer
+from sklspk.features._pitch import PitchVoicing
+
+
+class FrameUnion(NamedMembersMixin, BaseFeaturizer):
+    """Join several featurizers' columns, frame by frame. Each row is decoded once.
+
+    Parameters
+    ----------
+    featurizers : list of (name, featurizer), optional
+        They must share one ``hop``, and drop no frames. A search reaches ``name__parameter``, and
+        ``"drop"`` leaves one out. By default MFCCs and then pitch, as ``BayesNetVerifier`` reads.
+    sample_rate, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`. The rate serves those with none of their own.
+
+    Attributes
+    ----------
+    featurizers_ : dict of the fitted featurizers by name
+    """
+
+    _members = "featurizers"
+
+    def __init__(
+        self,
+        featurizers: list[tuple[str, Any]] | None = None,
+        *,
+        sample_rate: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        self.featurizers = featurizers
+
+    def _unfitted(self) -> dict[str, Any]:
+        if self.featurizers is None:
+            return {"mfcc": MFCCFeaturizer(), "pitch": PitchVoicing()}
+        return {name: clone(member) for name, member in self.featurizers if member != "drop"}
+
+    def _check_params(self) -> None:
+        if self.featurizers is not None and not (
+            is_named_list(self.featurizers) and self._unfitted()
+        ):
+            raise ValueError("featurizers must be a list of (name, featurizer) pairs.")
+        check_names([name for name, _ in self._named_members()], self.get_params(deep=False))
+
+    def _learn(self, rows: list[Audio]) -> None:
+        self.featurizers_ = self._unfitted()
+        for member in self.featurizers_.values():
+            if getattr(member, "sample_rate", 0) is None:
+                member.sample_rate = self.sample_rate_
+            member.fit(rows)
+
+    def _featurize_row(self, audio: Audio) -> np.ndarray:
+        return self._featurize(*read_usable(audio))
+
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        decoded, parts = from_samples(samples, sample_rate), {}
+        for name, member in self.featurizers_.items():
+            with located(name):
+                ours = isinstance(member, BaseFeaturizer)
+                parts[name] = (
+                    member._featurize_row(decoded) if ours else member.transform([decoded])[0]
+                )
+        if len({np.shape(part)[:-1] for part in parts.values()} | {np.shape(parts[name])[:1]}) > 1:
+            shapes = ", ".join(f"{name} gives {np.shape(part)}" for name, part in parts.items())
+            raise ValueError(f"the frames do not line up: {shapes}. Use one hop, and vad=False.")
+        return np.hstack(list(parts.values()), dtype=np.float32)

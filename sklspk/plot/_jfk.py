@@ -1,0 +1,55 @@
+"""``JFKDisplay``."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from sklspk.base._kinds import check_audio
+from sklspk.features import WaveletJFK, jump_function
+from sklspk.features._jump_function import gabor_bands
+from sklspk.plot._axes import Display
+
+
+class JFKDisplay(Display):
+    """One band's Jump Function Kolmogorov for speech, for noise and for their sum.
+
+    Parameters
+    ----------
+    x : ndarray
+        Jump sizes, in standard deviations of the sum.
+    curves : dict of ndarray
+        By label.
+
+    Attributes
+    ----------
+    ax_, figure_, lines_
+    """
+
+    def __init__(self, x: np.ndarray, curves: dict[str, np.ndarray]) -> None:
+        self.x = x
+        self.curves = curves
+
+    @classmethod
+    def from_audio(
+        cls, speech: Any, noise: Any, *, band: int = 12, estimator: Any = None, ax: Any = None
+    ) -> Self:
+        """Plot two recordings, as loud as they are, in the ``band`` of a ``WaveletJFK``."""
+        rows = check_audio([speech, noise], cls.__name__)
+        stage = estimator if hasattr(estimator, "sample_rate_") else WaveletJFK().fit(rows)
+        if not 0 <= band < stage.n_bands:
+            raise ValueError(f"band must be from 0 to {stage.n_bands - 1}; got {band}.")
+        clips = [stage._read(row) for row in rows]
+        clips[1] = np.resize(clips[1], len(clips[0]))
+        voice, din = (list(gabor_bands(x, stage.sample_rate_, stage.n_bands))[band] for x in clips)
+        x, unit = np.linspace(-5, 5, 401), (voice + din).std()
+        sounds = {"Speech": voice, "Noise": din, "Speech + noise": voice + din}
+        return cls(x, {name: jump_function(y / unit, x) for name, y in sounds.items()}).plot(ax)
+
+    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+        """Draw on ``ax``, or on a new figure."""
+        ax = self._use_axes(ax)
+        self.lines_ = [
+            ax.plot(self.x, y, label=name, **line_params)[0] for name, y in self.curves.items()
+        ]
+        self._label("Jump size (standard deviations)", "Share of the variance")
+        return self

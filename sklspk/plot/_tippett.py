@@ -1,0 +1,51 @@
+"""``TippettDisplay``."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from sklspk.metrics._trials import sorted_scores
+from sklspk.plot._axes import Display
+
+
+class TippettDisplay(Display):
+    """The share of same-speaker and of different-speaker trials above each likelihood ratio.
+
+    Parameters
+    ----------
+    same, different : ndarray
+        The trials' base-10 log-likelihood ratios.
+    case : float, optional
+        The base-10 log ratio of a case, to mark.
+
+    Attributes
+    ----------
+    ax_, figure_, lines_
+    """
+
+    def __init__(
+        self, same: np.ndarray, different: np.ndarray, *, case: float | None = None
+    ) -> None:
+        self.same = same
+        self.different = different
+        self.case = case
+
+    @classmethod
+    def from_predictions(cls, y_true: Any, y_score: Any, *, ax: Any = None) -> Self:
+        """Plot natural log-likelihood ratios, as ``ScoreCalibrator`` gives."""
+        same, different = (scores / np.log(10) for scores in sorted_scores(y_true, y_score))
+        return cls(same, different).plot(ax)
+
+    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+        """Draw on ``ax``, or on a new figure."""
+        ax, self.lines_ = self._use_axes(ax), []
+        for label, ratios in [("Same speaker", self.same), ("Different speakers", self.different)]:
+            rising = np.sort(ratios)
+            above = np.linspace(100, 0, len(rising) + 1)
+            style = {"label": label, "drawstyle": "steps-post"} | line_params
+            self.lines_ += ax.plot(np.r_[rising[0], rising], above, **style)
+        ax.axvline(0, color="grey", linewidth=0.8)
+        if self.case is not None:
+            ax.axvline(self.case, color="black", linestyle="--", label="This case")
+        self._label("log10 likelihood ratio", "Trials above (%)")
+        return self
