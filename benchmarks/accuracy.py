@@ -4,6 +4,7 @@ import argparse
 import time
 
 from accuracy_identification import identification
+from accuracy_pitch import channels, forensics, jfk, pitch
 from accuracy_rooms import degradation, enhancement, separation, simulated_rooms
 from accuracy_verification import multicondition, open_set, verification
 from protocols import DATA
@@ -19,6 +20,10 @@ TABLES = {
         enhancement,
         simulated_rooms,
         degradation,
+        pitch,
+        channels,
+        forensics,
+        jfk,
     ]
 }
 

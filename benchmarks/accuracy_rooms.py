@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from accuracy_verification import eer, ivectors, trained_gallery
 from protocols import DATA, decoded, load_protocol, two_microphones, verification_protocol
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from sklspk import (
@@ -59,15 +60,20 @@ def enhancement() -> pd.DataFrame:
         model.fit(background.data, background.target)
         return eer(enroll(model, heard(enrollment.data), enrollment.target), heard(test.data))
 
-    def enhanced():
-        return make_pipeline(RIRReverberator(FRONT), MultichannelEnhancer(2), ivectors())
+    def enhanced(recognizer):
+        return make_pipeline(RIRReverberator(FRONT), MultichannelEnhancer(2), recognizer)
 
     noisy = two_microphones("train", (-6, 18), 0)
-    multicondition = MulticonditionClassifier(ivectors(), noisy, 2, corrupt_enrollment=False)
+    multicondition = MulticonditionClassifier(
+        ivectors(), noisy, 2, corrupt_enrollment=False, random_state=0
+    )
     with_enhancer = make_pipeline(MultichannelEnhancer(), ivectors())
     errors = {
         "scene: full multicondition training": scene_eer(multicondition, 0),
-        "scene: trained in the room, enhanced": scene_eer(enhanced(), 2),
+        "scene: trained in the room, enhanced": scene_eer(enhanced(ivectors()), 2),
+        "scene: full multicondition training, enhanced": scene_eer(
+            enhanced(clone(multicondition)), 2
+        ),
         "clean": eer(trained_gallery(ivectors())),
         "clean: enhanced": eer(trained_gallery(with_enhancer)),
     }

@@ -8,6 +8,7 @@ ROWS = {
     "speed_identification": ["mfcc", "em", "union", "noise", "two_cores"],
     "speed_verification": ["ivectors", "plda", "eer", "memory"],
     "speed_rooms": ["room", "enhancer"],
+    "speed_pitch": ["pitch", "jfk"],
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ _EXPORTS = {
     "audio": ["Audio", "as_audio"],
     "hookspecs": ["hookimpl"],
     "plugins": ["all_estimators"],
-    "corruption": ["NoiseAugmenter", "RIRReverberator", "TelephoneChannel"],
+    "corruption": ["RandomEqualizer", "NoiseAugmenter", "RIRReverberator", "TelephoneChannel"],
     "cleaning": ["MultichannelEnhancer", "SilenceRemover"],
     "features": ["FrameUnion", "MFCCFeaturizer", "PitchVoicing", "SubbandFeaturizer", "WaveletJFK"],
     "mixtures": ["DiagonalGMM"],
@@ -33,6 +33,7 @@ _EXPORTS = {
         "score_speakers",
         "unenroll",
     ],
+    "persistence": ["load", "save"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 _SUBMODULES = [
@@ -50,7 +51,7 @@ _SUBMODULES = [
 if TYPE_CHECKING:
     from sklspk.audio import Audio, as_audio
     from sklspk.cleaning import MultichannelEnhancer, SilenceRemover
-    from sklspk.corruption import NoiseAugmenter, RIRReverberator, TelephoneChannel
+    from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator, TelephoneChannel
     from sklspk.embeddings import IVectorExtractor
     from sklspk.features import (
         FrameUnion,
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     )
     from sklspk.hookspecs import hookimpl
     from sklspk.mixtures import DiagonalGMM
+    from sklspk.persistence import load, save
     from sklspk.plugins import all_estimators
     from sklspk.recognizers import (
         BayesNetVerifier,

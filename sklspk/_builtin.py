@@ -1,5 +1,6 @@
 """The plugin through which sklspk registers its own stages."""
 
+from pathlib import Path
 from typing import Any
 
 import sklspk
@@ -17,3 +18,10 @@ def sklspk_codecs() -> dict[str, Any]:
     from sklspk.corruption._telephone import BUILT_IN_CODECS
 
     return BUILT_IN_CODECS
+
+
+@hookimpl(trylast=True)
+def sklspk_read_audio(path: Path) -> Any:
+    from sklspk.audio._containers import decode_container
+
+    return decode_container(path)

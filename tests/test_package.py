@@ -28,7 +28,7 @@ def imports(root):
 
 def test_imports_point_one_way_and_never_into_private_scikit_learn(root):
     for layer, name in imports(root):
-        if name.startswith("sklspk."):
+        if name.startswith("sklspk.") and name != "sklspk.__version__":
             assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(layer), (layer, name)
         assert not (name.startswith("sklearn") and "._" in name), name
 

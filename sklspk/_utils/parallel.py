@@ -1,6 +1,6 @@
 """One way to spread work over cores and show progress."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from typing import Any, TypeVar
@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
+
+from sklspk._utils.mapped import by_reference
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,15 +23,34 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_batch(func: Callable[[T], R], batch: Sequence[T]) -> list[R]:
-    return [func(item) for item in batch]
+class _Batch:
+    """Items for one task. Sent to another process, those that lie in a mapped file go as paths."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = items
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Batch, (by_reference(list(self.items)),)
+
+
+def _run_batch(func: Callable[[T], R], batch: _Batch) -> list[R]:
+    return [func(item) for item in batch.items]
+
+
+def with_progress(items: Iterable[T], label: str | None, total: int | None = None) -> Iterable[T]:
+    """The items behind a tqdm bar, if there is a label."""
+    if not label:
+        return items
+    from tqdm.auto import tqdm
+
+    return tqdm(items, desc=label, total=total, leave=False)
 
 
 def parallel_map(
     func: Callable[[T], R],
     items: Sequence[T],
     *,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     progress: str | None = None,
     prefer: str = "threads",
     largest_batch: int = _LARGEST_BATCH,
@@ -45,12 +66,8 @@ def parallel_map(
             stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
             size = min(largest_batch, max(1, len(items) // (workers * _BATCHES_PER_WORKER)))
             batches = Parallel(n_jobs=workers, prefer=prefer, return_as="generator")(
-                delayed(_run_batch)(func, items[start : start + size])
+                delayed(_run_batch)(func, _Batch(items[start : start + size]))
                 for start in range(0, len(items), size)
             )
             results = (result for batch in batches for result in batch)
-        if progress:
-            from tqdm.auto import tqdm
-
-            results = tqdm(results, desc=progress, total=len(items), leave=False)
-        yield from results
+        yield from with_progress(results, progress, len(items))

@@ -14,8 +14,10 @@ from sklspk._utils.errors import located
 from sklspk._utils.params import check_count, check_number
 from sklspk._utils.seeds import mix_seeds
 from sklspk.audio import _files
+from sklspk.audio._output import audio_player, write_file
 from sklspk.audio._samples import check_sample_rate, check_usable, squeeze_mono, to_unit_scale
 
+_LONGEST_PLAYED = 120
 SampleFunction = Callable[[np.ndarray, int], np.ndarray]
 
 
@@ -188,6 +190,18 @@ class Audio:
         with located(self):
             return self._assemble(source.cut(start, end), (), self._session)
 
+    def write(self, path: str | os.PathLike[str], *, subtype: str | None = None) -> None:
+        """Write a file in the format of its extension. WAV is float by default, and loses nothing.
+
+        ``subtype`` is one of ``soundfile.available_subtypes()``, such as ``"PCM_16"``.
+        """
+        with located(path):
+            write_file(os.fspath(path), self.samples, self.sample_rate, subtype)
+
+    def _repr_html_(self) -> str:
+        playable = self.segment(0, _LONGEST_PLAYED) if self.duration > _LONGEST_PLAYED else self
+        return audio_player(playable.samples, self.sample_rate, repr(self))
+
     def _decode(self) -> tuple[np.ndarray, int]:
         samples, rate = self._source.read()
         for step in self._steps:
@@ -250,9 +264,8 @@ def last_scene(audio: Audio) -> Any:
     return next((step.scene for step in reversed(audio._steps) if step.scene is not None), None)
 
 
-def is_decoded(audio: Audio) -> bool:
-    """Whether reading the samples is free."""
-    return audio.path is None and not audio._steps
+def has_steps(audio: Audio) -> bool:
+    return bool(audio._steps)
 
 
 def object_array(items: Iterable[Any]) -> np.ndarray:

@@ -10,7 +10,8 @@ import numpy as np
 import soundfile
 
 from sklspk._utils.seeds import mix_seeds
-from sklspk.audio._samples import by_channel, check_sample_rate, to_unit_scale
+from sklspk.audio._samples import by_channel, check_decodable, check_sample_rate, to_unit_scale
+from sklspk.audio._truncation import TRUNCATED, refuse_truncated
 from sklspk.plugins import first_answer
 
 AUDIO_EXTENSIONS = (
@@ -34,7 +35,7 @@ def find_audio_files(
     if (real := folder.resolve()) in _above:
         return
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith("."):
+        if entry.name.startswith(".") or entry.name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN"):
             continue
         if entry.is_dir():
             yield from find_audio_files(Path(entry), extensions, (*_above, real))
@@ -42,34 +43,48 @@ def find_audio_files(
             yield Path(entry)
 
 
-def file_stamp(path: str) -> tuple[int, int]:
-    """The size and modification time, which change when the file does."""
+def file_stamp(path: str) -> tuple[int, ...]:
+    """The size, then what else changes when the file does, even if its time is set back."""
     try:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
         raise FileNotFoundError("there is no such file. Check the path.") from None
     if os.path.isdir(path):
         raise ValueError("this is a folder, not a file. Use sklspk.datasets.load_folder.")
-    return status.st_size, status.st_mtime_ns
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+@lru_cache(maxsize=2)
+def _decode_whole(path: str, stamp: tuple[int, ...]) -> tuple[np.ndarray, int] | None:
+    """Kept, so that the segments of a file that cannot seek do not each decode all of it."""
+    decoded = first_answer("sklspk_read_audio", path=Path(path))
+    if decoded is None:
+        return None
+    return by_channel(to_unit_scale(decoded[0])), check_sample_rate(decoded[1])
 
 
 def _open(path: str) -> soundfile.SoundFile | tuple[np.ndarray, int]:
-    """An open file or, for a format that libsndfile lacks, a plugin's samples and rate."""
-    file_stamp(path)
+    """An open file or, where libsndfile cannot be relied on, a plugin's samples and rate."""
+    stamp, complaint = file_stamp(path), "MPEG audio that does not decode"
     try:
-        return soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
+        file = soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
     except soundfile.LibsndfileError as error:
-        decoded = first_answer("sklspk_read_audio", path=Path(path))
-        if decoded is None:
-            raise ValueError(
-                f"the file is unreadable as audio ({error.error_string.rstrip('.')}). "
-                "Convert it to WAV or FLAC, or remove the row."
-            ) from error
-        return by_channel(to_unit_scale(decoded[0])), check_sample_rate(decoded[1])
+        complaint = error.error_string.rstrip(".")
+    else:
+        if file.format != "MP3":  # whose length it guesses, and in which it seeks inexactly
+            refuse_truncated(file, path)
+            return file
+        file.close()
+    if (decoded := _decode_whole(path, stamp)) is None:
+        raise ValueError(
+            f"the file is unreadable as audio ({complaint}). Convert it to WAV or FLAC, or remove "
+            "the row."
+        )
+    return decoded
 
 
 @lru_cache(maxsize=2**17)
-def _read_header(path: str, stamp: tuple[int, int]) -> Header:
+def _read_header(path: str, stamp: tuple[int, ...]) -> Header:
     source = _open(path)
     if isinstance(source, tuple):
         return Header(len(source[0]), source[0].shape[1], source[1])
@@ -82,7 +97,7 @@ def read_header(path: str) -> Header:
 
 
 @lru_cache(maxsize=2**17)
-def _fingerprint(path: str, stamp: tuple[int, int]) -> int:
+def _fingerprint(path: str, stamp: tuple[int, ...]) -> int:
     try:
         with open(path, "rb") as file:
             file.seek(stamp[0] // 2)
@@ -108,6 +123,18 @@ def sample_span(header: Header, start: float | None, end: float | None) -> tuple
     return round((start or 0) * header.sample_rate), min(stop, header.n_samples)
 
 
+def _skip_to(file: soundfile.SoundFile, first: int) -> None:
+    """Seek, but decode the last stretch of Ogg: a seek into its final page can land amiss."""
+    run_up = max(0, first - (file.frames - 2**17)) if file.subtype == "VORBIS" else 0
+    if file.subtype == "OPUS":  # its decoder needs a run-up to settle
+        run_up = file.samplerate
+    landing = max(0, first - run_up) if file.seekable() else 0
+    if landing:
+        file.seek(landing)
+    for start in range(landing, first, 2**20):
+        file.read(min(2**20, first - start), dtype="float32")
+
+
 def read_segment(path: str, start: float | None, end: float | None) -> tuple[np.ndarray, int]:
     """The float32 samples ``(n, n_channels)`` between two times, and their rate."""
     source = _open(path)
@@ -118,16 +145,16 @@ def read_segment(path: str, start: float | None, end: float | None) -> tuple[np.
     with source:
         header = Header(source.frames, source.channels, source.samplerate)
         first, stop = sample_span(header, start, end)
+        check_decodable((stop - first) * source.channels)
         try:
-            if first and source.seekable():
-                source.seek(first)
-            elif first:
-                source.read(first, dtype="float32")
+            _skip_to(source, first)
             samples = source.read(stop - first, dtype="float32", always_2d=True)
         except soundfile.LibsndfileError as error:
             raise ValueError(
-                f"the file is damaged ({error.error_string.rstrip('.')}). Replace it."
+                f"the file is truncated or damaged ({error.error_string.rstrip('.')}). Replace it."
             ) from error
+        if len(samples) < stop - first:
+            raise ValueError(TRUNCATED)
         if source.subtype in ("FLOAT", "DOUBLE") and len(samples) > source.channels:
             samples = by_channel(to_unit_scale(samples))
         return samples, source.samplerate

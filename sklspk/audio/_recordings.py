@@ -8,11 +8,15 @@ from typing import Any
 from sklspk.audio._audio import Audio
 from sklspk.audio._files import find_audio_files
 
+NOT_SAVED = "<recordings that were not saved>"
+
 
 def list_recordings(name: str, value: Any, *, keywords: Collection[str] = ()) -> list[Any]:
     """Flatten the parameter ``name`` into lazy ``Audio`` objects, and any ``keywords`` it holds."""
     if isinstance(value, Audio) or (isinstance(value, str) and value in keywords):
         return [value]
+    if isinstance(value, str) and value == NOT_SAVED:
+        raise ValueError(f"{name} was in memory, and so not saved. Give it again with set_params.")
     if isinstance(value, str | os.PathLike):
         path = Path(value).expanduser()
         if not (value and path.exists()):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 MAX_CHANNELS = 64
 # Loud noise can push a float clip past 1, but only the int16 scale gets it this far.
 _LARGEST_PLAUSIBLE_PEAK = 32.0
+_MOST_VALUES = 1e9
 _SILENCE_PEAK = 1e-9
 
 
@@ -21,6 +22,14 @@ def check_sample_rate(sample_rate: Any) -> int:
             f"got {sample_rate!r}."
         )
     return int(float(sample_rate))
+
+
+def check_decodable(n_values: float) -> None:
+    if n_values > _MOST_VALUES:
+        raise ValueError(
+            f"the recording has over {_MOST_VALUES:.0e} samples in all its channels, the limit for "
+            "one row. Cut it into segments, with start and end."
+        )
 
 
 def to_unit_scale(samples: ArrayLike) -> np.ndarray:
@@ -89,9 +98,13 @@ def mix_down(samples: np.ndarray) -> np.ndarray:
     """Average the channels, first flipping any that is wired in opposite polarity."""
     if samples.ndim == 1:
         return samples
+    return samples @ mixing_weights(samples)
+
+
+def mixing_weights(samples: np.ndarray) -> np.ndarray:
     products = samples.T @ samples
     signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1)
-    return samples @ (signs / len(signs)).astype(np.float32)
+    return (signs / len(signs)).astype(np.float32)
 
 
 def resample(samples: np.ndarray, sample_rate: int, new_rate: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from sklearn.base import TransformerMixin
 from sklspk._utils.errors import located
 from sklspk._utils.params import check_choice
 from sklspk._utils.seeds import RandomState, draw_seed, mix_seeds
-from sklspk.audio._audio import Audio, is_decoded, object_array, read_usable, row_key
+from sklspk.audio._audio import Audio, has_steps, object_array, read_usable, row_key
 from sklspk.audio._samples import check_usable
 from sklspk.base._kinds import check_audio
 from sklspk.base._stage import BaseStage, map_rows
@@ -30,7 +30,8 @@ class _AudioStage(TransformerMixin, BaseStage, auto_wrap_output_keys=None):  # t
 
     def _defer(self, plan: Callable[[Audio], Audio], rows: list[Audio]) -> np.ndarray:
         def checked_plan(audio: Audio) -> Audio:
-            if is_decoded(audio):  # a bad clip can be named now, while its row is known
+            # A bad clip that is free to read can be named now, while its row is known.
+            if audio.path is None and not has_steps(audio):
                 read_usable(audio)
             return plan(audio)
 

@@ -1,5 +1,6 @@
 """The base class from audio to frames or vectors."""
 
+import os
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -7,24 +8,38 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio, read_usable, source_header
-from sklspk.audio._samples import check_sample_rate, mix_down, resample
+from sklspk.audio._audio import Audio, source_header
+from sklspk.audio._mono import read_mono
+from sklspk.audio._samples import check_sample_rate
+from sklspk.base._cache import cached_features
 from sklspk.base._kinds import Kind
 from sklspk.base._stage import BaseStage, map_rows
 
 HIGHEST_AUTO_RATE = 16000
 
 
+def checked_features(result: Any) -> np.ndarray:
+    features = np.asarray(result, np.float32)
+    if not features.size:
+        raise ValueError("the clip is too short to give any features. Remove the row.")
+    if not np.isfinite(features).all():
+        raise ValueError("the features came out NaN or infinite. Check the clip's samples.")
+    return features
+
+
 class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A stage from audio to frames. Subclasses write ``_featurize``.
 
     Set the class attribute ``output_kind = "vectors"`` to give one vector for each row instead.
-    A subclass with parameters of its own also takes these three.
+    A subclass with parameters of its own also takes these four.
 
     Parameters
     ----------
     sample_rate : int, optional
         The one rate to work at. By default the lowest seen in ``fit``, at most 16 kHz.
+    cache_dir : path, optional
+        Keep each row's features in this folder, and hand them on memory-mapped and read-only. They
+        are computed again when the file, a deferred step or a parameter changes.
     n_jobs : int, optional
         Rows to decode and featurize at once.
     verbose : bool
@@ -39,9 +54,15 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
     output_kind: ClassVar[Kind] = "frames"
 
     def __init__(
-        self, *, sample_rate: int | None = None, n_jobs: int | None = None, verbose: bool = False
+        self,
+        *,
+        sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.sample_rate = sample_rate
+        self.cache_dir = cache_dir
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -66,18 +87,16 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
 
     def transform(self, X: Any) -> Any:
         """Return a list of float32 frames, or for vectors a 2-D array, with one row per clip."""
-        features = list(self._map_rows(self._featurize_row, self._check_input(X, fitting=False)))
+        rows = self._check_input(X, fitting=False)
+        if getattr(self, "cache_dir", None) is None:
+            features = list(self._map_rows(self._featurize_row, rows))
+        else:
+            features = cached_features(self, rows)
         return features if self.output_kind == "frames" else np.stack(features)
 
     def _read(self, audio: Audio) -> np.ndarray:
         """A row's samples in one channel at ``sample_rate_``."""
-        samples, rate = read_usable(audio)
-        return resample(mix_down(samples), rate, self.sample_rate_)
+        return read_mono(audio, self.sample_rate_)
 
     def _featurize_row(self, audio: Audio) -> np.ndarray:
-        features = np.asarray(self._featurize(self._read(audio), self.sample_rate_), np.float32)
-        if not features.size:
-            raise ValueError("the clip is too short to give any features. Remove the row.")
-        if not np.isfinite(features).all():
-            raise ValueError("the features came out NaN or infinite. Check the clip's samples.")
-        return features
+        return checked_features(self._featurize(self._read(audio), self.sample_rate_))

@@ -17,7 +17,7 @@ from sklspk.base._kinds import Kind, check_audio, check_frames, require_kind
 R = TypeVar("R")
 
 
-def _on_row(func: Callable[[Any], R], stage: str, numbered: tuple[int, Any]) -> R:
+def on_row(func: Callable[[Any], R], stage: str, numbered: tuple[int, Any]) -> R:
     index, row = numbered
     source = f" ({row})" if isinstance(row, Audio) else ""
     with located(f"{stage}, row {index}{source}"):
@@ -29,12 +29,12 @@ def map_rows(
     rows: Sequence[Any],
     stage: str,
     *,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     verbose: bool | int = False,
 ) -> Iterator[R]:
     """Yield ``func(row)`` in order. An error names the stage, the row and its file."""
     return parallel_map(
-        partial(_on_row, func, stage),
+        partial(on_row, func, stage),
         list(enumerate(rows)),
         n_jobs=n_jobs,
         progress=stage if verbose else None,
@@ -78,7 +78,7 @@ class BaseStage(BaseEstimator):
 
     def _map_rows(self, func: Callable[[Any], R], rows: Sequence[Any]) -> Iterator[R]:
         """Yield ``func(row)`` in order, over ``n_jobs`` workers, naming the row of any error."""
-        n_jobs, verbose = getattr(self, "n_jobs", None), getattr(self, "verbose", False)
+        n_jobs, verbose = getattr(self, "n_jobs", 1), getattr(self, "verbose", False)
         return map_rows(func, rows, self._name, n_jobs=n_jobs, verbose=verbose)
 
     def __sklearn_tags__(self) -> Tags:

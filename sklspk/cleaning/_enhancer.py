@@ -11,6 +11,7 @@ from sklspk.audio._activity import block_powers
 from sklspk.audio._audio import Audio, object_array, read_usable
 from sklspk.audio._samples import by_channel, mean_power, resample
 from sklspk.base import BaseAudioTransformer
+from sklspk.base._stage import on_row
 from sklspk.cleaning._separation import covariance, extract_speech, factorize
 from sklspk.cleaning._stft import Spectrogram, trace
 from sklspk.cleaning._wpe import dereverberate
@@ -117,16 +118,14 @@ class MultichannelEnhancer(BaseAudioTransformer):
 
     def _learn(self, rows: list[Audio]) -> None:
         rng = np.random.default_rng(draw_seed(self.random_state))
-        picked = {id(rows[row]) for row in rng.permutation(len(rows))[:_TRAINING_ROWS]}
+        picked = sorted(rng.permutation(len(rows))[:_TRAINING_ROWS])
 
-        def read(audio: Audio) -> Any:
-            if id(audio) not in picked:
-                return None
+        def read(audio: Audio) -> tuple[np.ndarray, int]:
             samples, rate = read_usable(audio)
             start = max(0, len(samples) - _TRAINING_SECONDS * rate) // 2
             return self._dry(samples[start : start + _TRAINING_SECONDS * rate], rate), rate
 
-        clips = [clip for clip in self._map_rows(read, rows) if clip][:_TRAINING_ROWS]
+        clips = [on_row(read, self._name, (row, rows[row])) for row in picked]
         self.sample_rate_ = min(rate for _, rate in clips)
         spectra = []
         for samples, rate in clips:

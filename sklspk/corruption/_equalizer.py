@@ -1,7 +1,12 @@
-"""Random frequency responses."""
+"""``RandomEqualizer``, and the random frequency responses that other corruptors use too."""
 
 import numpy as np
-from scipy import fft
+from scipy import fft, signal
+
+from sklspk._utils.params import Range, check_range, draw
+from sklspk._utils.seeds import RandomState
+from sklspk.audio._samples import by_channel, mean_power
+from sklspk.base import BaseCorruptor
 
 _KNOTS = 8
 
@@ -17,3 +22,35 @@ def random_equalizer(deviation_db: float, sample_rate: int, rng: np.random.Gener
     )
     taps = np.roll(fft.irfft(10 ** (gains_db / 20)), size // 2)
     return (np.append(taps, 0) * np.hanning(size + 1)).astype(np.float32)
+
+
+class RandomEqualizer(BaseCorruptor):
+    """Give each clip another microphone's colour, keeping its level and timing.
+
+    Training copies through it stand in for the sessions that a corpus lacks.
+
+    Parameters
+    ----------
+    deviation_db : float or (low, high)
+        The standard deviation of a gain that wanders smoothly along the mel scale.
+    when, random_state
+        See :class:`sklspk.base.BaseCorruptor`.
+    """
+
+    keeps_length = True
+
+    def __init__(
+        self, deviation_db: Range = 4.0, *, when: str = "auto", random_state: RandomState = None
+    ) -> None:
+        super().__init__(when=when, random_state=random_state)
+        self.deviation_db = deviation_db
+
+    def _check_params(self) -> None:
+        check_range("deviation_db", self.deviation_db, 0, 30)
+
+    def _corrupt(
+        self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        taps = random_equalizer(draw(self.deviation_db, rng), sample_rate, rng)
+        out = signal.oaconvolve(by_channel(samples), taps[:, None], "same", axes=0)
+        return out * (mean_power(samples) / mean_power(out)) ** 0.5

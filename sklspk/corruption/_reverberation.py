@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from scipy import signal
 
-from sklspk._utils.params import Range, check_count, check_range
+from sklspk._utils.params import Range, check_count, check_range, draw
 from sklspk._utils.seeds import RandomState
 from sklspk.acoustics._geometry import LONGEST_RT60, check_points
 from sklspk.audio._audio import Audio
@@ -14,6 +15,7 @@ from sklspk.audio._recordings import list_recordings
 from sklspk.audio._samples import MAX_CHANNELS, mix_down
 from sklspk.base import BaseCorruptor
 from sklspk.corruption._convolution import convolve, read_response
+from sklspk.corruption._equalizer import random_equalizer
 from sklspk.corruption._scenes import Scene, draw_scene
 
 
@@ -27,7 +29,7 @@ class RIRReverberator(BaseCorruptor):
     ----------
     rir : path, Audio, or a list of them, optional
         Files or folders of measured responses, of which each row gets one at random. Without
-        them, each row gets a simulated room of its own, from the next five parameters. A draw
+        them, each row gets a simulated room of its own, from the next six parameters. A draw
         that cannot exist is drawn again.
     rt60 : float, (low, high) or six floats
         The reverberation time in seconds, a range, or one for each octave from 125 Hz to 4 kHz.
@@ -39,6 +41,9 @@ class RIRReverberator(BaseCorruptor):
         That many in a line, or their offsets from the centre in metres.
     spacing : float or (low, high)
         Between the microphones of a line, in metres.
+    color_db : float or (low, high)
+        The deviation of a smooth random frequency response, as real talkers, furniture and
+        microphones give a room. 0 is the bare box.
     channel : int, optional
         Use only this channel of each response.
     when, random_state
@@ -57,6 +62,7 @@ class RIRReverberator(BaseCorruptor):
         *,
         microphones: Any = 1,
         spacing: Range = 0.1,
+        color_db: Range = 3.0,
         channel: int | None = None,
         when: str = "auto",
         random_state: RandomState = None,
@@ -68,6 +74,7 @@ class RIRReverberator(BaseCorruptor):
         self.distance = distance
         self.microphones = microphones
         self.spacing = spacing
+        self.color_db = color_db
         self.channel = channel
 
     def _check_params(self) -> None:
@@ -86,6 +93,7 @@ class RIRReverberator(BaseCorruptor):
         for side in self.room:
             check_range("each side of room (in metres)", side, 0.5, 200)
         check_range("distance (in metres)", self.distance, 0.02, 200)
+        check_range("color_db", self.color_db, 0, 30)
         check_range("spacing (in metres)", self.spacing, 0, 10)
         if np.ndim(self.microphones):
             check_points("microphones", self.microphones)
@@ -120,6 +128,9 @@ class RIRReverberator(BaseCorruptor):
             response = read_response(self.rir, sample_rate)
         else:
             response = self._scene.response(sample_rate, rng)
+            if deviation := draw(self.color_db, rng):
+                taps = random_equalizer(deviation, sample_rate, rng)
+                response = signal.fftconvolve(response, taps[:, None], axes=0)
         if self.channel is not None:
             if self.channel >= response.shape[1]:
                 raise ValueError(f"the rir has no channel {self.channel}; they count from 0.")

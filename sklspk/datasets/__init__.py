@@ -1,8 +1,19 @@
 """Corpora: Bunches of ``data``, ``target``, ``sessions`` and ``frame``."""
 
 from sklspk.datasets._folder import load_folder
+from sklspk.datasets._inspection import check_corpus
+from sklspk.datasets._kaldi import load_kaldi
+from sklspk.datasets._librispeech import fetch_librispeech
 from sklspk.datasets._manifest import load_manifest
 from sklspk.datasets._synthetic import make_speakers
 from sklspk.datasets._trial_lists import load_trials
 
-__all__ = ["load_folder", "load_manifest", "load_trials", "make_speakers"]
+__all__ = [
+    "check_corpus",
+    "fetch_librispeech",
+    "load_folder",
+    "load_kaldi",
+    "load_manifest",
+    "load_trials",
+    "make_speakers",
+]

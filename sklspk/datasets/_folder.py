@@ -1,6 +1,8 @@
 """``load_folder``."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,12 +14,26 @@ from sklspk.audio._files import AUDIO_EXTENSIONS, find_audio_files
 from sklspk.datasets._corpus import as_corpus, unique_sessions
 
 
+def _speaker_and_session(place: tuple[str, ...]) -> list[str]:
+    names = [unicodedata.normalize("NFC", name) for name in place]
+    if len(names) >= 3:
+        upper, lower, file = names[-3:]
+        if re.fullmatch(r"dr[1-8]", upper.lower()) and re.fullmatch(
+            r"[fm][a-z]{3}\d", lower.lower()
+        ):
+            return [lower, "0"]  # TIMIT has one session of each speaker
+        if re.fullmatch(r"id\d{5}", upper) or file.startswith(f"{upper}-{lower}-"):
+            return [upper, lower]
+    return names[:2]
+
+
 def load_folder(
     folder: str | os.PathLike[str], *, extensions: Collection[str] = AUDIO_EXTENSIONS
 ) -> Bunch:
     """List the recordings in ``folder/speaker/*`` or ``folder/speaker/session/*``. None is opened.
 
-    A file directly in a speaker's folder counts as a session of its own.
+    A file directly in a speaker's folder counts as a session of its own. LibriSpeech, VoxCeleb and
+    TIMIT are recognised by their names, from any folder above their speakers.
 
     Parameters
     ----------
@@ -44,7 +60,7 @@ def load_folder(
             f"{root / loose} is in no speaker's folder. Lay files out as speaker/file or "
             "speaker/session/file, or list them in a table for load_manifest."
         )
-    frame = pd.DataFrame([place[:2] for place in places], columns=["speaker", "session"])
+    frame = pd.DataFrame(map(_speaker_and_session, places), columns=["speaker", "session"])
     frame.insert(0, "path", [str(path) for path in paths])
     sessions = unique_sessions(frame["speaker"], frame["session"])
     rows = [Audio.from_file(p, session=session) for p, session in zip(paths, sessions, strict=True)]

@@ -10,7 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import gen_even_slices
 
 from sklspk._utils.errors import located
-from sklspk._utils.parallel import parallel_map
+from sklspk._utils.parallel import parallel_map, with_progress
 from sklspk._utils.params import check_count
 from sklspk._utils.seeds import RandomState, draw_seed
 from sklspk.embeddings import _total_variability as tv
@@ -134,7 +134,7 @@ class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
         del start
         n_kept = int(_KEPT_BYTES / row_bytes / tv.BLOCK_ROWS)
         blocks[:n_kept] = self._spread(gather, blocks[:n_kept])
-        passes = parallel_map(int, range(self.max_iter), progress="T" if self.verbose else None)
+        passes = with_progress(range(self.max_iter), "Total variability" if self.verbose else None)
         gains = [self._em_pass(blocks, len(rows)) for _ in passes]
         self.log_likelihoods_ = np.array(gains) / sum(map(len, rows))
         self.n_iter_ = self.max_iter

@@ -1,5 +1,6 @@
 """``WaveletJFK``."""
 
+import os
 from functools import partial
 from typing import Any, Self
 
@@ -69,7 +70,7 @@ class WaveletJFK(BaseFeaturizer):
     confidence : float
         A speaker's interval is where their JFK exceeds this share of its peak. A band's interval
         covers all speakers' in ``fit``, or all rows' without y.
-    sample_rate, n_jobs, verbose
+    sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
 
     Attributes
@@ -88,10 +89,13 @@ class WaveletJFK(BaseFeaturizer):
         n_points: int = 100,
         confidence: float = 0.7,
         sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        super().__init__(
+            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+        )
         self.n_bands = n_bands
         self.output = output
         self.n_points = n_points

@@ -1,5 +1,6 @@
 """``MFCCFeaturizer``."""
 
+import os
 from functools import lru_cache
 
 import numpy as np
@@ -49,7 +50,7 @@ class MFCCFeaturizer(SpectralFeaturizer):
         The edges of the filter bank in Hz; by default up to half the sample rate.
     sliding_window : float
         In seconds.
-    sample_rate, n_jobs, verbose
+    sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
     """
 
@@ -71,10 +72,13 @@ class MFCCFeaturizer(SpectralFeaturizer):
         f_max: float | None = None,
         sliding_window: float = 3.0,
         sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        super().__init__(
+            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+        )
         self.n_ceps = n_ceps
         self.n_filters = n_filters
         self.deltas = deltas
@@ -100,7 +104,9 @@ class MFCCFeaturizer(SpectralFeaturizer):
 
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         mel, powers = self._mel_energies(samples, sample_rate, self.n_filters)
-        cepstra = floored_log(mel) @ _dct_matrix(self.n_filters, self.n_ceps)
+        del samples  # hours of them outweigh everything that follows
+        cepstra = self._log_energies(mel, powers) @ _dct_matrix(self.n_filters, self.n_ceps)
+        del mel
         if self.log_energy:
             cepstra[:, 0] = floored_log(powers.copy())
         frames = with_deltas(cepstra, self.deltas, _DELTA_REACH) if self.deltas else cepstra

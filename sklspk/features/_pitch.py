@@ -1,5 +1,7 @@
 """``PitchVoicing``."""
 
+import os
+
 import numpy as np
 
 from sklspk._utils.params import check_number
@@ -19,7 +21,7 @@ class PitchVoicing(BaseFeaturizer):
         The range of F0 in Hz.
     hop : float
         Frame spacing in seconds.
-    sample_rate, n_jobs, verbose
+    sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
     """
 
@@ -30,10 +32,13 @@ class PitchVoicing(BaseFeaturizer):
         *,
         hop: float = 0.01,
         sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        super().__init__(
+            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+        )
         self.f_min = f_min
         self.f_max = f_max
         self.hop = hop

@@ -15,6 +15,7 @@ from sklspk.features._filterbank import count_frames
 from sklspk.features._viterbi import best_track, peaks_near, smooth_voicing
 
 _RATE = 4000
+_SPAN = 90  # seconds at a time, which bounds the memory
 _WINDOW = 0.03
 _SHORT_WINDOW = 0.014
 _STATES_AN_OCTAVE = 36
@@ -25,12 +26,12 @@ _LEAP_COST = 2.0
 _SWITCH = 0.2  # the chance of a change of voicing in 10 ms
 # The next two hold a value for speech with its bass, and one for speech without.
 _BEAT_GAINS = (1.5, 4.0)
-# A logistic regression on LibriSpeech, clean, in noise and through GSM. Its frames were
-# model-labelled, by a vote of Praat's two trackers and RAPT on the clean audio.
+# A logistic regression on LibriSpeech, clean, in noise and through GSM, and on unvoiced noise.
+# Its frames were model-labelled, by a vote of Praat's two trackers and RAPT on the clean audio.
 _VOICING_WEIGHTS = np.array(
     [
-        [4.15, 4.04, 2.11, 1.11, 0.69, 0.58, 0.04, 4.54, 0.65, 1.63, -0.35, -0.61, -3.66],
-        [2.69, 1.04, 2.34, 0.99, 0.86, -0.32, 0.18, 1.12, 2.14, 0.3, -0.47, -0.73, -2.3],
+        [4.08, 4.12, 2.07, 1.13, -0.04, 0.65, -0.11, 5.61, 0.5, 1.15, -0.2, -0.65, 63.5, -3.66],
+        [2.69, 0.96, 2.35, 0.98, 0.72, -0.31, 0.26, 1.25, 2.09, 1.72, -0.46, -0.72, 38.22, -2.38],
     ]
 )
 
@@ -139,6 +140,7 @@ def pitch_and_cues(
         np.clip(floor - levels + below_loud + 35, 0, 30) / 20,  # noise, which lowers every peak
         (levels - maximum_filter1d(levels, 2 * round(0.03 / hop) + 1)).clip(-20) / 10,
         np.abs(np.log(f0[after] / f0[before])).clip(0, 0.2) / 0.2,
+        np.minimum(maximum_filter1d(heights, round(1 / hop)) - 0.75, 0),  # whispers and noise
         np.ones(len(f0)),
     ]
     return f0, np.array(cues).T, no_bass
@@ -150,6 +152,13 @@ def track_pitch(
     """``(n_frames, 2)``: F0 in Hz, 0 where unvoiced, and the probability of voicing."""
     if len(samples) < _WINDOW * sample_rate:
         raise ValueError(f"the clip is too short: pitch needs {_WINDOW} s. Remove the row.")
-    f0, cues, no_bass = pitch_and_cues(samples, sample_rate, f_min=f_min, f_max=f_max, hop=hop)
-    voicing = smooth_voicing(cues @ _VOICING_WEIGHTS[no_bass], min(0.5, _SWITCH * hop / 0.01))
-    return np.column_stack([f0 * (voicing > 0.5), voicing])
+    n_frames, step = count_frames(len(samples), sample_rate, hop), hop * sample_rate
+    out, span, overlap = np.empty((n_frames, 2), np.float32), round(_SPAN / hop), round(4 / hop)
+    for start in range(0, n_frames, span):
+        first = max(0, start - overlap)
+        piece = samples[int(first * step) : int((start + span + overlap) * step)]
+        f0, cues, no_bass = pitch_and_cues(piece, sample_rate, f_min=f_min, f_max=f_max, hop=hop)
+        voicing = smooth_voicing(cues @ _VOICING_WEIGHTS[no_bass], min(0.5, _SWITCH * hop / 0.01))
+        rows = out[start : start + span]
+        rows[:] = np.column_stack([f0 * (voicing > 0.5), voicing])[start - first :][: len(rows)]
+    return out

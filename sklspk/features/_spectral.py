@@ -6,7 +6,7 @@ from scipy.ndimage import convolve1d
 from sklspk._utils.params import check_choice, check_number
 from sklspk.audio._activity import is_active
 from sklspk.base import BaseFeaturizer
-from sklspk.features._filterbank import TAPERS, mel_energies
+from sklspk.features._filterbank import TAPERS, floored_log, mel_energies
 
 _NOISE_QUANTILE = 0.2
 _LEAST_KEPT = 0.1
@@ -45,7 +45,7 @@ class SpectralFeaturizer(BaseFeaturizer):
     def _mel_energies(
         self, samples: np.ndarray, sample_rate: int, n_filters: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        mel, powers = mel_energies(
+        return mel_energies(
             samples,
             sample_rate,
             n_filters=n_filters,
@@ -56,6 +56,8 @@ class SpectralFeaturizer(BaseFeaturizer):
             f_min=self.f_min,
             f_max=self.f_max,
         )
+
+    def _log_energies(self, mel: np.ndarray, powers: np.ndarray) -> np.ndarray:
         if self.denoise:
             mel = subtract_steady_noise(mel, is_active(powers, range_db=80))
-        return mel, powers
+        return floored_log(mel)

@@ -1,10 +1,11 @@
 """``SubbandFeaturizer``."""
 
+import os
+
 import numpy as np
 
 from sklspk._utils.params import check_count
 from sklspk.audio._activity import is_speech
-from sklspk.features._filterbank import floored_log
 from sklspk.features._spectral import SpectralFeaturizer
 from sklspk.features._trajectories import with_deltas
 
@@ -38,7 +39,7 @@ class SubbandFeaturizer(SpectralFeaturizer):
         The coefficient a of the filter ``1 - a/z``.
     f_min, f_max : float
         The edges of the filter bank in Hz; by default up to half the sample rate.
-    sample_rate, n_jobs, verbose
+    sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
     """
 
@@ -57,10 +58,13 @@ class SubbandFeaturizer(SpectralFeaturizer):
         f_min: float = 20.0,
         f_max: float | None = None,
         sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        super().__init__(
+            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+        )
         self.n_bands = n_bands
         self.deltas = deltas
         self.denoise = denoise
@@ -81,7 +85,8 @@ class SubbandFeaturizer(SpectralFeaturizer):
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         n_filters = 2 * self.n_bands + (not self.keep_level)
         mel, powers = self._mel_energies(samples, sample_rate, n_filters)
-        levels = floored_log(mel)
+        del samples  # hours of them outweigh everything that follows
+        levels = self._log_energies(mel, powers)
         levels *= 0.5
         static = np.diff(levels, prepend=np.float32(0)) if self.keep_level else np.diff(levels)
         frames = with_deltas(static, self.deltas, _DELTA_REACH)

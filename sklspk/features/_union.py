@@ -1,5 +1,6 @@
 """``FrameUnion``."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,10 @@ from sklearn.base import clone
 
 from sklspk._utils.errors import located
 from sklspk._utils.members import NamedMembersMixin, check_names, is_named_list
-from sklspk.audio._audio import Audio, from_samples, read_usable
+from sklspk.audio._audio import Audio, from_samples
+from sklspk.audio._mono import read_mono
 from sklspk.base import BaseFeaturizer
+from sklspk.base._featurizer import checked_features
 from sklspk.features._mfcc import MFCCFeaturizer
 from sklspk.features._pitch import PitchVoicing
 
@@ -21,7 +24,7 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
     featurizers : list of (name, featurizer), optional
         They must share one ``hop``, and drop no frames. A search reaches ``name__parameter``, and
         ``"drop"`` leaves one out. By default MFCCs and then pitch, as ``BayesNetVerifier`` reads.
-    sample_rate, n_jobs, verbose
+    sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`. The rate serves those with none of their own.
 
     Attributes
@@ -36,10 +39,13 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         featurizers: list[tuple[str, Any]] | None = None,
         *,
         sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+        super().__init__(
+            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+        )
         self.featurizers = featurizers
 
     def _unfitted(self) -> dict[str, Any]:
@@ -62,16 +68,25 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
             member.fit(rows)
 
     def _featurize_row(self, audio: Audio) -> np.ndarray:
-        return self._featurize(*read_usable(audio))
+        rate = max(
+            getattr(one, "sample_rate_", self.sample_rate_) for one in self.featurizers_.values()
+        )
+        return checked_features(self._featurize(read_mono(audio, rate), rate))
 
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
-        decoded, parts = from_samples(samples, sample_rate), {}
-        for name, member in self.featurizers_.items():
+        # Each gets the only reference to its row, and the first goes last, so that the samples of
+        # a long recording are gone before its frames are built.
+        rows = {name: from_samples(samples, sample_rate) for name in self.featurizers_}
+        parts = dict.fromkeys(self.featurizers_, np.zeros(0))
+        del samples
+        for name, member in reversed(self.featurizers_.items()):
             with located(name):
-                ours = isinstance(member, BaseFeaturizer)
-                parts[name] = (
-                    member._featurize_row(decoded) if ours else member.transform([decoded])[0]
-                )
+                if isinstance(member, BaseFeaturizer):
+                    parts[name] = member._featurize(
+                        member._read(rows.pop(name)), member.sample_rate_
+                    )
+                else:
+                    parts[name] = member.transform([rows.pop(name)])[0]
         if len({np.shape(part)[:-1] for part in parts.values()} | {np.shape(parts[name])[:1]}) > 1:
             shapes = ", ".join(f"{name} gives {np.shape(part)}" for name, part in parts.items())
             raise ValueError(f"the frames do not line up: {shapes}. Use one hop, and vad=False.")

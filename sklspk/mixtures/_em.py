@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from sklspk._utils.jit import f32, kernel
-from sklspk._utils.parallel import parallel_map
+from sklspk._utils.parallel import parallel_map, with_progress
 from sklspk.mixtures._statistics import BEAM, Mixture, Statistics, collect, linear_form
 
 _CHUNK_FRAMES = 8192  # what one task adds up in float32
@@ -66,7 +66,7 @@ def expectation(
     *,
     order: int = 2,
     beam: float = BEAM,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
 ) -> Statistics:
     """The float64 statistics of all frames, about ``centre``."""
     task = partial(_collect_chunk, linear_form(mixture, centre), centre, order, beam)
@@ -103,7 +103,7 @@ def run_em(
     max_iter: int,
     tol: float,
     relevance: float | None = None,
-    n_jobs: int | None = None,
+    n_jobs: int | None = 1,
     verbose: bool = False,
 ) -> tuple[Mixture, list[float]]:
     """The mixture after EM, and the mean log-likelihood of a frame going into each pass.
@@ -116,7 +116,7 @@ def run_em(
     prior_moments = np.hstack([offsets, start.variances + offsets**2])
     # Even with no prior, a Gaussian that gets no frames must keep its place.
     prior_count = 0.0 if relevance is None else max(relevance, 1e-3)
-    for _ in parallel_map(int, range(max_iter), progress="EM" if verbose else None):
+    for _ in with_progress(range(max_iter), "EM" if verbose else None):
         counts, sums, log_likelihood = expectation(pool, mixture, centre, n_jobs=n_jobs)
         statistics = Statistics(counts + prior_count, sums + prior_count * prior_moments, 0.0)
         mixture = maximization(statistics, centre, floor, revive=relevance is None)

@@ -139,9 +139,12 @@ def _log_sum_groups(joint: np.ndarray, n_gaussians: int) -> np.ndarray:
 
 def log_likelihoods(block: np.ndarray, forms: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """``(K, T)`` for one block of frames under K mixtures, given as forms ``(K, G, 2 D + 1)``."""
-    expanded = expand(block, centre).T
+    # Whole vectors of frames, so that a frame is rounded the same way wherever it stands.
+    expanded = np.pad(expand(block, centre), [(0, -len(block) % 32), (0, 0)]).T
     n_gaussians, at_once = forms.shape[1], max(1, 512 // forms.shape[1])
     groups = (
         forms[k : k + at_once].reshape(-1, len(expanded)) for k in range(0, len(forms), at_once)
     )
-    return np.concatenate([_log_sum_groups(group @ expanded, n_gaussians) for group in groups])
+    return np.concatenate([_log_sum_groups(group @ expanded, n_gaussians) for group in groups])[
+        :, : len(block)
+    ]

@@ -9,7 +9,7 @@ from sklspk._utils.params import check_choice, check_count
 from sklspk.base import BaseSpeakerModel
 from sklspk.base._labels import check_speakers
 from sklspk.recognizers._reach import back_end, enroll, fit_with_sessions
-from sklspk.recognizers._trials import spread_sample, take
+from sklspk.recognizers._trials import deepcopy_rows, spread_sample, take
 from sklspk.recognizers._wrapper import Wrapper, clone_or_default
 
 _SCORES_AT_ONCE = 2**22
@@ -80,6 +80,8 @@ class ScoreNormalizer(Wrapper):
         check_count("max_cohort_rows", self.max_cohort_rows, 10)
 
     def _given_cohort(self) -> tuple[Any, np.ndarray]:
+        if isinstance(self.cohort, str):
+            raise ValueError(f"cohort must be X, (X, y) or a corpus; got {self.cohort!r}.")
         if isinstance(self.cohort, dict):
             X, y = self.cohort["data"], self.cohort["target"]
         elif isinstance(self.cohort, tuple) and len(self.cohort) == 2:
@@ -105,7 +107,10 @@ class ScoreNormalizer(Wrapper):
         )
         self.top_k_ = self._resolve_top_k(size)
         kept = spread_sample(y, self.max_cohort_rows)
-        self.cohort_rows_, self.cohort_speakers_ = self._embed(take(X, kept)), y[kept]
+        self.cohort_rows_, self.cohort_speakers_ = (
+            deepcopy_rows(self._embed(take(X, kept))),
+            y[kept],
+        )
         return self._measure_speakers()
 
     def _resolve_top_k(self, size: int) -> int:

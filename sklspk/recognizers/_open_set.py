@@ -12,7 +12,7 @@ from sklspk.base._kinds import check_audio, kind_of
 from sklspk.base._labels import check_speakers
 from sklspk.recognizers._reach import back_end, enroll, fit_with_sessions, score_speakers
 from sklspk.recognizers._speech_gate import SpeechGate
-from sklspk.recognizers._trials import speaker_folds, spread_sample, take
+from sklspk.recognizers._trials import deepcopy_rows, speaker_folds, spread_sample, take
 from sklspk.recognizers._wrapper import Wrapper, clone_or_default
 
 _MOST_STRANGERS = 700
@@ -111,7 +111,10 @@ class OpenSetClassifier(Wrapper):
             )
         self._adopt(fit_with_sessions(clone_or_default(self.estimator, X), X, y, sessions))
         pieces, speakers = self._test_pieces(X, y)
-        self.strangers_, self.stranger_names_ = list(self._embed(pieces)), speakers.astype(str)
+        self.strangers_, self.stranger_names_ = (
+            list(deepcopy_rows(self._embed(pieces))),
+            speakers.astype(str),
+        )
         self.gate_ = SpeechGate().fit(self.strangers_)
         honest, flattered, whose = [], [], []
         for held_out in speaker_folds(y, np.zeros(len(y)), min(_FOLDS, n_speakers)):
@@ -173,7 +176,7 @@ class OpenSetClassifier(Wrapper):
         pieces, speakers = self._test_pieces(X, y)
         new = np.flatnonzero(~np.isin(speakers.astype(str), self.stranger_names_))
         if len(new):
-            rows = other.strangers_ + list(self._embed(take(pieces, new)))
+            rows = other.strangers_ + list(deepcopy_rows(self._embed(take(pieces, new))))
             names, first = (
                 np.r_[self.stranger_names_, speakers[new].astype(str)],
                 self.n_trained_strangers_,

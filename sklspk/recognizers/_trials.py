@@ -38,6 +38,13 @@ def take(X: Any, rows: Any) -> Any:
     return X[rows] if isinstance(X, np.ndarray) else [X[row] for row in rows]
 
 
+def deepcopy_rows(X: Any) -> Any:
+    """Frames or vectors in memory of their own, not the caller's or a cache's."""
+    if isinstance(X, dict):
+        return {key: deepcopy_rows(value) for key, value in X.items()}
+    return [deepcopy_rows(row) for row in X] if isinstance(X, list) else np.array(X)
+
+
 def count_sessions(y: np.ndarray, sessions: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
     """Each speaker's rows, and how many sessions they span."""
     speakers = group_rows(np.unique(y, return_inverse=True)[1])

@@ -1,0 +1,45 @@
+"""A row as one channel at one rate. A long file is converted a block at a time."""
+
+import numpy as np
+
+from sklspk.audio._audio import Audio, has_steps, read_usable, source_header
+from sklspk.audio._files import file_stamp
+from sklspk.audio._samples import by_channel, check_usable, mix_down, mixing_weights, resample
+
+_LONGEST_HOURS = 6
+_BLOCK_SECONDS = 120
+_LONG_FILE_BYTES = 2**22
+
+
+def _read_in_blocks(audio: Audio, sample_rate: int) -> np.ndarray:
+    import soxr
+
+    n_samples, n_channels, rate = source_header(audio)
+    out, filled = np.zeros(n_samples * sample_rate // rate, np.float32), 0
+    resampler, weights = soxr.ResampleStream(rate, sample_rate, 1), np.zeros(n_channels, np.float32)
+    for start in range(0, n_samples, _BLOCK_SECONDS * rate):
+        stop = min(n_samples, start + _BLOCK_SECONDS * rate)
+        block = by_channel(audio.segment(start / rate, stop / rate)._decode()[0])
+        if block.any() and not weights.any():
+            weights = mixing_weights(block)
+        mono = block @ weights
+        if rate != sample_rate:
+            mono = resampler.resample_chunk(mono, last=stop == n_samples)[: len(out) - filled]
+        out[filled : (filled := filled + len(mono))] = mono
+    return check_usable(out)
+
+
+def read_mono(audio: Audio, sample_rate: int) -> np.ndarray:
+    """Usable mono samples at ``sample_rate``."""
+    # Most files are too small to be long, and opening one twice costs as much as its features.
+    if audio.path is None or file_stamp(audio.path)[0] > _LONG_FILE_BYTES:
+        header = source_header(audio)
+        if (seconds := header.n_samples / header.sample_rate) > 3600 * _LONGEST_HOURS:
+            raise ValueError(
+                f"the recording lasts {seconds / 3600:.1f} hours, and the limit for one row is "
+                f"{_LONGEST_HOURS}. Cut it into segments, with start and end."
+            )
+        if audio.path and not has_steps(audio) and seconds > 2 * _BLOCK_SECONDS:
+            return _read_in_blocks(audio, sample_rate)
+    samples, rate = read_usable(audio)
+    return resample(mix_down(samples), rate, sample_rate)

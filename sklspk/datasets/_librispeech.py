@@ -1,0 +1,67 @@
+"""``fetch_librispeech``."""
+
+import os
+import tarfile
+import tempfile
+from pathlib import Path
+
+from sklearn.utils import Bunch
+
+from sklspk._utils.params import check_choice
+from sklspk.datasets._folder import load_folder
+
+# From md5sum.txt beside the archives.
+CHECKSUMS = {
+    "dev-clean": "42e2234ba48799c1f50f24a7926300a1",
+    "dev-other": "c8d0bcc9cca99d4f8b62fcc847357931",
+    "test-clean": "32fa31d27d2e1cad72775fee3f4849a9",
+    "test-other": "fb5a50374b501bb3bac4815ee91d3135",
+    "train-clean-100": "2a93770f6d5c6c964bc36631d331a522",
+    "train-clean-360": "c0e676e450a7ff2f54aeade5171606fa",
+    "train-other-500": "d1a0fd59409feb2c614ce4d30c387708",
+}
+
+
+def fetch_librispeech(
+    subset: str = "dev-clean",
+    *,
+    data_home: str | os.PathLike[str] | None = None,
+    base_url: str = "https://www.openslr.org/resources/12/",
+    progressbar: bool = True,
+) -> Bunch:
+    """Download a part of LibriSpeech once (CC BY 4.0), check it, and list it.
+
+    Parameters
+    ----------
+    subset : str
+        ``"dev-clean"`` (40 speakers, 337 MB), ``"dev-other"``, ``"test-clean"``, ``"test-other"``,
+        ``"train-clean-100"``, ``"train-clean-360"`` or ``"train-other-500"``.
+    data_home : path, optional
+        By default ``sklspk`` in the system's cache folder.
+    base_url : str
+        Where the archives are, for a mirror.
+    progressbar : bool
+
+    Returns
+    -------
+    Bunch
+        As for :func:`load_folder`. A chapter counts as a session.
+    """
+    import pooch
+
+    check_choice("subset", subset, CHECKSUMS)
+    home = Path(data_home or pooch.os_cache("sklspk")).expanduser()
+    if not (folder := home / "LibriSpeech" / subset).is_dir():
+        name, checksum = f"{subset}.tar.gz", f"md5:{CHECKSUMS[subset]}"
+        url = f"{base_url.rstrip('/')}/{name}"
+        archive = pooch.retrieve(url, checksum, name, home, progressbar=progressbar)
+        # Unpacked aside and then moved, so that an interruption never leaves half a corpus.
+        with (
+            tempfile.TemporaryDirectory(prefix=".", dir=home) as aside,
+            tarfile.open(archive) as tar,
+        ):
+            tar.extractall(aside, filter="data")
+            folder.parent.mkdir(exist_ok=True)
+            Path(aside, "LibriSpeech", subset).rename(folder)
+        os.remove(archive)
+    return load_folder(folder)
