@@ -9,6 +9,7 @@ ROWS = {
     "speed_verification": ["ivectors", "plda", "eer", "memory"],
     "speed_rooms": ["room", "enhancer"],
     "speed_pitch": ["pitch", "jfk"],
+    "speed_scale": ["two_hours", "forty_hours"],
 }
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 import types
 from functools import partial
@@ -13,7 +14,9 @@ from sklspk import __version__
 from sklspk.audio._audio import Audio
 from sklspk.audio._files import file_stamp
 
-_IRRELEVANT = {"n_jobs", "verbose", "cache_dir", "when", "corrupted_in_fit_"}
+_IRRELEVANT = re.compile(
+    r"n_jobs|verbose|cache_dir|when|corrupted_in_fit_|_(parent_callback|skl|metadata).*"
+)
 
 
 class UncacheableError(TypeError):
@@ -91,7 +94,7 @@ def describe(value: Any) -> Any:
     if callable(value) and hasattr(value, "__name__"):
         return _describe_callable(value)
     if hasattr(value, "get_params"):
-        state = {key: x for key, x in vars(value).items() if key not in _IRRELEVANT}
+        state = {key: x for key, x in vars(value).items() if not _IRRELEVANT.fullmatch(key)}
         if hasattr(value, "seed_"):  # which stands for whatever generator it was drawn from
             state.pop("random_state", None)
         return describe([type(value), state])

@@ -1,7 +1,22 @@
+import hashlib
+import shutil
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+from threading import Thread
+
 import numpy as np
 import pytest
 
-from sklspk.datasets import load_folder, load_manifest, make_speakers
+from sklspk import as_audio
+from sklspk.datasets import (
+    check_corpus,
+    fetch_librispeech,
+    load_folder,
+    load_manifest,
+    make_speakers,
+)
+from sklspk.datasets._librispeech import CHECKSUMS
 
 
 def touch(folder, *names):
@@ -80,3 +95,55 @@ def test_synthetic_speakers_are_seeded_and_have_their_pitch():
         frames = audio.samples.reshape(-1, 640) * np.hanning(640)
         cepstra = np.fft.irfft(np.log(np.abs(np.fft.rfft(frames[frames.std(1) > frames.std()]))))
         assert np.median(16000 / (45 + cepstra[:, 45:250].argmax(1))) == pytest.approx(f0, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("file", "speaker"),
+    [
+        ("TIMIT/TRAIN/DR1/FCJF0/SA1.WAV", "FCJF0"),
+        ("dr2/mabc0/sx1.wav", "mabc0"),
+        ("LibriSpeech/dev-clean/84/121123/84-121123-0000.flac", "84"),
+        ("dev/aac/id00012/21Uxsk56VDQ/00001.m4a", "id00012"),
+    ],
+)
+def test_well_known_layouts(tmp_path, file, speaker):
+    touch(tmp_path, file)
+    assert load_folder(tmp_path).target.tolist() == [speaker]
+
+
+def test_check_corpus_lists_every_problem(tmp_path, speech):
+    x = speech.data[0].samples
+    (tmp_path / "text.wav").write_text("hello")
+    clips = as_audio([x, 0 * x, x.clip(-0.03, 0.03), x[:800], x], 16000)
+    problems = check_corpus([*clips, tmp_path / "text.wav", tmp_path / "absent.wav"])
+    assert problems["row"].tolist() == [1, 2, 3, 4, 5, 6]
+    assert problems["problem"].tolist() == [
+        "silent",
+        "clipped",
+        "too short",
+        "duplicate",
+        "unreadable",
+        "unreadable",
+    ]
+    assert check_corpus(speech).empty
+
+
+def test_fetch_checks_unpacks_and_downloads_once(tmp_path, tone, monkeypatch):
+    (chapter := tmp_path / "LibriSpeech/dev-clean/84/12").mkdir(parents=True)
+    tone(440).write(chapter / "84-12-0000.flac")
+    archive = Path(shutil.make_archive(tmp_path / "dev-clean", "gztar", tmp_path, "LibriSpeech"))
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        fetch = partial(
+            fetch_librispeech,
+            data_home=tmp_path / "home",
+            base_url=f"http://127.0.0.1:{server.server_port}",
+        )
+        with pytest.raises(ValueError, match="MD5"):
+            fetch()
+        monkeypatch.setitem(CHECKSUMS, "dev-clean", hashlib.md5(archive.read_bytes()).hexdigest())
+        assert fetch().data[0].duration == 1
+        server.shutdown()
+    assert fetch().sessions.tolist() == ["84/12"]

@@ -1,0 +1,67 @@
+"""Speaker embeddings from pretrained speech models, for sklspk."""
+
+import os
+
+import numpy as np
+
+from sklspk import Audio, hookimpl
+from sklspk.base import BaseFeaturizer
+
+__version__ = "0.1.0"
+
+
+class PretrainedEmbedder(BaseFeaturizer):
+    """One vector for each clip, from a Hugging Face speech model. Follow it with ``PLDAScorer``.
+
+    Parameters
+    ----------
+    model : str or path
+        A name on the hub, or a folder. Its x-vector head is used if it has one. No code from the
+        checkpoint is run, and its weights are not part of the fitted state.
+    layer : int, optional
+        Without such a head, the hidden layer whose mean and deviation over time are taken. By
+        default it is a quarter of the way up: later layers keep the words and lose the voice.
+    cache_dir, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`.
+
+    Attributes
+    ----------
+    checksum_ : str
+        Of the weights, so that a model is never scored with others than it was fitted on.
+    """
+
+    output_kind = "vectors"
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "microsoft/wavlm-base-plus-sv",
+        *,
+        layer: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.model = model
+        self.layer = layer
+        self.cache_dir = cache_dir
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _learn(self, rows: list[Audio]) -> None:
+        from sklspk_neural._network import load_network  # PyTorch loads on use
+
+        network = load_network(os.fspath(self.model), self.layer)
+        self.sample_rate_, self.checksum_ = network.sample_rate, network.checksum
+
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        from sklspk_neural._network import load_network
+
+        network = load_network(os.fspath(self.model), self.layer)
+        if network.checksum != self.checksum_:
+            raise ValueError(f"the weights of {self.model} have changed since fit. Fit again.")
+        return network.embed(samples)
+
+
+@hookimpl
+def sklspk_estimators() -> list[type]:
+    return [PretrainedEmbedder]

@@ -1,0 +1,66 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import sklspk
+from sklspk.datasets import make_speakers
+from sklspk.testing import check_stage
+from sklspk_neural import PretrainedEmbedder
+
+SPEECH = make_speakers(4, 4, n_sessions=1)
+
+
+@pytest.fixture(scope="module")
+def xvectors(tmp_path_factory):
+    """A tiny WavLM with an x-vector head and random weights, and its folder."""
+    config = transformers.WavLMConfig(
+        hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16,
+        conv_dim=[8] * 7, num_conv_pos_embedding_groups=2, tdnn_dim=[8] * 5, xvector_output_dim=6,
+        initializer_range=0.5,
+    )  # fmt: skip
+    torch.manual_seed(0)
+    model, folder = transformers.WavLMForXVector(config).eval(), tmp_path_factory.mktemp("model")
+    model.save_pretrained(folder)
+    transformers.Wav2Vec2FeatureExtractor(do_normalize=False).save_pretrained(folder)
+    return model, folder
+
+
+def test_contract(xvectors):
+    check_stage(sklspk.all_estimators()["PretrainedEmbedder"](xvectors[1]))
+
+
+def test_the_xvector_head_is_used(xvectors):
+    model, folder = xvectors
+    expected = model(torch.tensor(SPEECH.data[0].samples[None])).embeddings.detach()
+    np.testing.assert_allclose(
+        PretrainedEmbedder(folder).fit_transform(SPEECH.data[:1]), expected, rtol=1e-3
+    )
+
+
+def test_search_save_and_load(xvectors, tmp_path):
+    model = make_pipeline(PretrainedEmbedder(xvectors[1]), sklspk.PLDAScorer())
+    search = GridSearchCV(
+        model, {"pldascorer__shrinkage": [1, 2]}, cv=2, n_jobs=2, error_score="raise"
+    )
+    sklspk.save(search.fit(SPEECH.data, SPEECH.target), tmp_path / "model")
+    scores = (
+        sklspk.score_speakers(m, SPEECH.data) for m in (search, sklspk.load(tmp_path / "model"))
+    )
+    np.testing.assert_array_equal(*scores)
+
+
+def test_a_real_model_without_a_head_tells_speakers_apart():
+    vectors, y = PretrainedEmbedder("openai/whisper-tiny").fit_transform(SPEECH.data), SPEECH.target
+    test = np.arange(16) % 4 == 0
+    assert sklspk.PLDAScorer().fit(vectors[~test], y[~test]).score(vectors[test], y[test]) >= 0.75
+
+
+def test_listing_plugins_does_not_load_pytorch():
+    code = "import sys, sklspk; sklspk.all_estimators(); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
