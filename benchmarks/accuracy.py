@@ -5,6 +5,7 @@ import time
 
 from accuracy_identification import identification
 from accuracy_pitch import channels, forensics, jfk, pitch
+from accuracy_presets import preset_identifier, preset_verifier
 from accuracy_rooms import degradation, enhancement, separation, simulated_rooms
 from accuracy_verification import multicondition, open_set, verification
 from protocols import DATA
@@ -24,6 +25,8 @@ TABLES = {
         channels,
         forensics,
         jfk,
+        preset_identifier,
+        preset_verifier,
     ]
 }
 
@@ -37,6 +40,9 @@ if __name__ == "__main__":
         parser.error(f"there is no folder {DATA}; set SKLSPK_DATA")
     for name in names:
         start = time.perf_counter()
-        table = TABLES[name]().round(2).to_string(na_rep="")
+        try:
+            table = TABLES[name]().round(2).to_string(na_rep="")
+        except FileNotFoundError as error:
+            table = f"Skipped, for lack of data: {error}"
         seconds = time.perf_counter() - start
         print(f"\n{TABLES[name].__doc__} ({seconds:.0f} s)\n{table}", flush=True)

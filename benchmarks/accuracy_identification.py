@@ -1,5 +1,7 @@
 """Closed-set identification in noise."""
 
+import time
+
 import pandas as pd
 from protocols import DATA, decoded, load_protocol, noise
 from sklearn.pipeline import make_pipeline
@@ -11,6 +13,7 @@ from sklspk import (
     NoiseAugmenter,
     SubbandFeaturizer,
     UnionGMMClassifier,
+    all_estimators,
 )
 
 NOISES = [("melody", 10), ("melody", 0), ("ring", 10), ("real", 10), ("real", 0), ("white", 0)]
@@ -23,8 +26,12 @@ def accuracy_table(models: dict) -> pd.DataFrame:
     heard |= {f"{n} {snr} dB": decoded(noise(n, snr).corrupt(test.data)) for n, snr in NOISES}
     rows = {}
     for name, model in models.items():
+        start = time.perf_counter()
         model.fit(train.data, train.target)
+        fitted = time.perf_counter()
         rows[name] = {key: 100 * model.score(X, test.target) for key, X in heard.items()}
+        clip_time = (time.perf_counter() - fitted) / len(heard) / len(test.data)
+        rows[name] |= {"fit s": fitted - start, "ms a clip": 1e3 * clip_time}
     return pd.DataFrame(rows).T
 
 
@@ -48,8 +55,10 @@ def identification() -> pd.DataFrame:
         ),
     )
     training_noise = NoiseAugmenter(DATA / "noise/train")
+    pncc = all_estimators().get("PNCCFeaturizer")
     return accuracy_table(
-        {
+        ({"PNCC + GMM": make_pipeline(pncc(), GMMClassifier(n_jobs=-1))} if pncc else {})
+        | {
             "MFCC + GMM": make_pipeline(MFCCFeaturizer(), GMMClassifier(n_jobs=-1)),
             "Union, the paper's settings": paper,
             "Union, frame_floor=0": union().set_params(uniongmmclassifier__frame_floor=0),

@@ -35,6 +35,8 @@ def room(split: str) -> RIRReverberator:
 def pitch() -> pd.DataFrame:
     """F0 frame error in % against a laryngograph."""
     files, rows = sorted((DATA / "pitch").glob("*.flac")), {}
+    if not files:
+        raise FileNotFoundError(DATA / "pitch")
     references = [np.loadtxt(file.with_suffix(".f0ref")) for file in files]
     conditions = {f"white {snr} dB": noise("white", snr) for snr in (10, 0)}
     conditions["GSM"] = TelephoneChannel("gsm")

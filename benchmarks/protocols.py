@@ -59,7 +59,7 @@ def noise(name: str, snr_db: float | tuple[float, float], seed: int = 0) -> Nois
     """A test noise, which training never hears."""
     sources = {
         "melody": DATA / "noise/melody.flac",
-        "ring": DATA / "noise/test/ring",
+        "ring": ring if (ring := DATA / "noise/test/ring").is_dir() else "melody",
         "real": DATA / "noise/test",
         "white": "white",
     }

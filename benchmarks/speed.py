@@ -5,7 +5,7 @@ import importlib
 import os
 
 ROWS = {
-    "speed_identification": ["mfcc", "em", "union", "noise", "two_cores"],
+    "speed_identification": ["mfcc", "em", "union", "noise", "latency", "two_cores"],
     "speed_verification": ["ivectors", "plda", "eer", "memory"],
     "speed_rooms": ["room", "enhancer"],
     "speed_pitch": ["pitch", "jfk"],

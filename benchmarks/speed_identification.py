@@ -7,6 +7,7 @@ import numpy as np
 from protocols import load_protocol
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
 from timing import best_time, correlation, peak_megabytes, report, speech_clips
 
 from sklspk import (
@@ -112,3 +113,12 @@ def two_cores() -> None:
     for name, work in works.items():
         one, two = (best_time(lambda n=n, work=work: work(n)) for n in (1, 2))
         report(f"{name} on two cores", two, "one core", one, 1.7)
+
+
+def latency() -> None:
+    clips = speech_clips()
+    model = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier()).fit(
+        clips[:320], np.arange(320) // 8
+    )
+    seconds = best_time(lambda: [model.predict([clip]) for clip in clips[320:360]]) / 40
+    report("Identifying one 3 s clip among 40", seconds, "the budget", 0.01, 1)

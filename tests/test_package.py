@@ -2,6 +2,7 @@ import ast
 import os
 import subprocess
 import sys
+import tomllib
 
 import sklspk
 
@@ -50,3 +51,9 @@ def test_kernels_run_with_nowhere_to_cache():
         NUMBA_CACHE_LOCATOR_CLASSES="ZipCacheLocator",
     )
     assert result.stdout == "(11, 20)\n", result.stderr
+
+
+def test_the_lowest_versions_are_those_that_the_package_allows(root):
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    allowed = project["dependencies"] + project["optional-dependencies"]["plot"]
+    assert (root / "tests/lowest-versions.txt").read_text().replace("==", ">=").split() == allowed

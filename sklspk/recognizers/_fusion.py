@@ -34,6 +34,9 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
     estimators : list of (name, recognizer or pipeline), optional
         All take the same X. A search reaches ``name__parameter``. By default a GMM-UBM and
         i-vectors with PLDA or, for vectors, PLDA and cosine scoring.
+    weights : list of float, optional
+        Sum the scores with these weights, and learn none. That needs one training and no sessions,
+        but the result is not calibrated.
     n_folds, p_target, n_jobs
         See :class:`ScoreCalibrator`, also for scores made elsewhere.
 
@@ -50,11 +53,13 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
         self,
         estimators: list[tuple[str, Any]] | None = None,
         *,
+        weights: list[float] | None = None,
         n_folds: int = 3,
         p_target: float = 0.5,
         n_jobs: int | None = None,
     ) -> None:
         self.estimators = estimators
+        self.weights = weights
         self.n_folds = n_folds
         self.p_target = p_target
         self.n_jobs = n_jobs
@@ -64,6 +69,16 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
         if self.estimators is not None and not (self.estimators and is_named_list(self.estimators)):
             raise ValueError("estimators must be a list of (name, estimator) pairs.")
         check_names([name for name, _ in self._named_members()], self.get_params(deep=False))
+
+    def fit(self, X: Any, y: Any, sessions: Any = None) -> Self:
+        """Fit the estimators and, unless they are given, the weights: see ``ScoreCalibrator``."""
+        if self.weights is None:
+            return super().fit(X, y, sessions)
+        self.coef_, self.intercept_ = np.array(self.weights, float), 0.0
+        if self.coef_.shape != (len(self._unfitted(X)),) or not np.isfinite(self.coef_).all():
+            raise ValueError(f"{self._name}: weights must hold one number for each estimator.")
+        self._fit_members(*self._check_training(X, y, sessions))
+        return self
 
     def _unfitted(self, X: Any) -> list[Any]:
         if self.estimators is not None:

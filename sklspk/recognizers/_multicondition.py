@@ -1,5 +1,7 @@
 """``MulticonditionClassifier``."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
 from sklspk._utils.members import NamedMembersMixin
-from sklspk._utils.params import check_choice, check_count
+from sklspk._utils.params import check_choice, check_count, check_number
 from sklspk._utils.seeds import RandomState, draw_seed, mix_seeds
 from sklspk.audio._audio import Audio, object_array, row_key
+from sklspk.audio._samples import resample
 from sklspk.base import BaseRecognizer
 from sklspk.base._labels import check_speakers
 from sklspk.base._stage import map_rows
@@ -22,12 +25,17 @@ from sklspk.recognizers._reach import (
     confidence,
     enroll,
     fit_with_sessions,
-    takes_sessions,
+    needs_sessions,
+    unenroll,
 )
 from sklspk.recognizers._trials import sessions_or_rows
 from sklspk.recognizers._wrapper import Wrapper, default_identifier
 
 _DEFAULT_NOISES = ("white", "pink", "brown", "babble")
+
+
+def _at_speed(speed: float, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    return resample(samples, round(speed * sample_rate), sample_rate)
 
 
 def _refuse_row_splitters(estimator: Any) -> None:
@@ -64,6 +72,9 @@ class MulticonditionClassifier(NamedMembersMixin, Wrapper):
         originals.
     corrupt_enrollment : bool
         Model the speakers from the copies, in ``fit`` and ``enroll``, or from the originals alone.
+    speeds : list of float
+        Also train on the audio played at these speeds, such as ``[0.9, 1.1]``, as other speakers.
+        That enlarges a small background corpus. They are not left enrolled.
     random_state : int, NumPy generator or None
         Picks each row's condition, and seeds the conditions that have no seed of their own.
 
@@ -83,6 +94,7 @@ class MulticonditionClassifier(NamedMembersMixin, Wrapper):
         from_step: str | None = None,
         corrupt_enrollment: bool = True,
         *,
+        speeds: Sequence[float] = (),
         random_state: RandomState = None,
     ) -> None:
         self.estimator = estimator
@@ -91,6 +103,7 @@ class MulticonditionClassifier(NamedMembersMixin, Wrapper):
         self.keep_clean = keep_clean
         self.from_step = from_step
         self.corrupt_enrollment = corrupt_enrollment
+        self.speeds = speeds
         self.random_state = random_state
 
     def _estimator(self) -> Any:
@@ -104,6 +117,8 @@ class MulticonditionClassifier(NamedMembersMixin, Wrapper):
 
     def _check_params(self) -> None:
         check_count("n_copies", self.n_copies, 1, 1000)
+        for speed in self.speeds:
+            check_number("each of speeds", speed, 0.5, 2)
         _refuse_row_splitters(self._estimator())
         check_choice(
             "from_step", self.from_step, [None, *getattr(self._estimator(), "named_steps", ())]
@@ -129,20 +144,39 @@ class MulticonditionClassifier(NamedMembersMixin, Wrapper):
     def fit(self, X: Any, y: Any, sessions: Any = None) -> Self:
         """Fit a clone of the estimator on the copies. A copy keeps its original's session."""
         rows, y, sessions = self._check_training(self._check_input(X, fitting=True), y, sessions)
-        if sessions is not None:
-            sessions = self._repeated(sessions)
-        elif takes_sessions(self._estimator()):
-            sessions = self._repeated(sessions_or_rows(None, len(rows), self._name))
+        if sessions is None and needs_sessions(self._estimator()):
+            sessions = sessions_or_rows(None, len(rows), self._name)
         self.seed_ = draw_seed(self.random_state)
-        fitted, copies = clone(self._estimator()), self._copies(rows)
+        fitted = clone(self._estimator())
+        copies, labels, originals = self._training_set(rows, y)
+        if sessions is not None:
+            sessions = sessions[originals]
         if self.from_step and (split := list(fitted.named_steps).index(self.from_step)):
             head, tail = fitted[:split], fitted[split:]
             head.fit_transform(rows, y)
-            fit_with_sessions(tail, head.transform(copies), self._repeated(y), sessions)
+            fit_with_sessions(tail, head.transform(copies), labels, sessions)
             fitted = Pipeline(head.steps + tail.steps)
         else:
-            fit_with_sessions(fitted, copies, self._repeated(y), sessions)
-        return self._adopt(fitted if self.corrupt_enrollment else enroll(fitted, rows, y))
+            fit_with_sessions(fitted, copies, labels, sessions)
+        if not self.corrupt_enrollment:
+            return self._adopt(enroll(fitted, rows, y))
+        return self._adopt(unenroll(fitted, np.setdiff1d(labels, y)) if self.speeds else fitted)
+
+    def _training_set(self, rows: list[Audio], y: np.ndarray) -> tuple[np.ndarray, ...]:
+        """All copies, their speakers, and the row that each was made from."""
+        originals = self._repeated(np.arange(len(rows)))
+        parts = [(self._copies(rows), y[originals], originals)]
+        for number, speed in enumerate(self.speeds, 1):
+            played = [row.map(partial(_at_speed, speed), salt=number) for row in rows]
+            names = (
+                np.char.add(y, f" at speed {speed}")
+                if y.dtype.kind == "U"
+                else y.astype(int) + number * (int(y.max()) - int(y.min()) + 1)
+            )
+            # New voices matter more than their conditions, so each row gives half of its copies.
+            kept = np.flatnonzero((np.arange(len(originals)) // len(rows) + originals) % 2 == 0)
+            parts.append((self._copies(played)[kept], names[originals[kept]], originals[kept]))
+        return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
     def _back_end(self) -> Any:
         return back_end(self.estimator_)

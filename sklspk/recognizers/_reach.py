@@ -65,15 +65,23 @@ def back_end(estimator: Any) -> Any:
     return final._back_end() if hasattr(final, "_back_end") else final
 
 
-def takes_sessions(estimator: Any) -> bool:
+def _takes_sessions(estimator: Any) -> bool:
     while isinstance(estimator, Pipeline):
         estimator = estimator[-1]
     return has_fit_parameter(estimator, "sessions")
 
 
+def needs_sessions(estimator: Any) -> bool:
+    """Whether some part tunes on target trials, which copies of one row must never make."""
+    parts = estimator, *estimator.get_params().values()
+    return any(
+        hasattr(part, "fit_scores") and getattr(part, "weights", None) is None for part in parts
+    )
+
+
 def fit_with_sessions(estimator: Any, X: Any, y: Any, sessions: Any) -> Any:
     """Fit in place, handing the sessions to the final step if it takes them."""
-    if sessions is None or not takes_sessions(estimator):
+    if sessions is None or not _takes_sessions(estimator):
         return estimator.fit(X, y)
     if not isinstance(estimator, Pipeline):
         return estimator.fit(X, y, sessions=sessions)

@@ -76,3 +76,9 @@ def test_a_search_inside_is_refused(speech):
     inner = make_pipeline(MFCCFeaturizer(), GridSearchCV(GMMClassifier(), {}))
     with pytest.raises(ValueError, match="search around"):
         MulticonditionClassifier(inner).fit(speech.data, speech.target)
+
+
+def test_speeds_make_new_speakers_that_are_not_left_enrolled(speech):
+    model = fit(speech, n_copies=1, speeds=[0.75, 1.25])
+    assert {len(samples) for samples in model.estimator_["front"].heard_} == {24000, 32000, 19200}
+    assert model.classes_.tolist() == ["speaker000", "speaker001"]

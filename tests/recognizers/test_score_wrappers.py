@@ -98,3 +98,11 @@ def test_a_household_knows_its_members_and_no_noise():
     assert home.score(speech.data[11::12], speech.target[11::12]) >= 0.8
     noises = NoiseAugmenter(["white", "brown", "tonal"], noise_percent=100, random_state=0)
     assert set(home.predict(noises.corrupt(speech.data[:20]))) == {"unknown"}
+
+
+def test_given_weights_need_no_sessions(vectors):
+    X, y, _ = vectors(3)
+    expected = sum(
+        w * s.fit(X, y).score_speakers(X) for w, s in [(1, PLDAScorer()), (3, CosineScorer())]
+    )
+    np.testing.assert_allclose(ScoreFusion(weights=[1, 3]).fit(X, y).score_speakers(X), expected)

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from sklspk import NoiseAugmenter, enroll, load, save, score_speakers
+from sklspk.datasets import make_speakers
+from sklspk.metrics import equal_error_rate
+from sklspk.presets import make_identifier, make_verifier
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def test_the_identifier_works_in_noise_and_is_saved(speech, tmp_path):
+    test = np.arange(54) % 3 == 0
+    model = make_identifier(random_state=0).fit(speech.data[~test], speech.target[~test])
+    noisy = NoiseAugmenter("white", 0, random_state=0).corrupt(speech.data[test])
+    assert model.score(noisy, speech.target[test]) > 0.75
+    save(model, tmp_path / "model")
+    np.testing.assert_array_equal(
+        *(score_speakers(m, noisy) for m in (model, load(tmp_path / "model")))
+    )
+
+
+def test_the_verifier_serves_new_speakers(speech, speech_folder):
+    background = make_speakers(12, 4, random_state=1)
+    model = make_verifier(noise=speech_folder, random_state=0).fit(
+        background.data, np.arange(48) // 4
+    )
+    assert model.classes_.tolist() == list(range(12))
+    gallery = enroll(model, speech.data[::3], speech.target[::3])
+    is_target = speech.target[1::3, None] == gallery.classes_
+    assert equal_error_rate(is_target, score_speakers(gallery, speech.data[1::3])) < 0.2
