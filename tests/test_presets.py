@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
 
-from sklspk import NoiseAugmenter, enroll, load, save, score_speakers
+from sklspk import (
+    NoiseAugmenter,
+    SubbandFeaturizer,
+    UnionGMMClassifier,
+    enroll,
+    load,
+    save,
+    score_speakers,
+)
 from sklspk.datasets import make_speakers
 from sklspk.metrics import equal_error_rate
 from sklspk.presets import make_identifier, make_verifier
@@ -13,7 +22,10 @@ def test_the_identifier_works_in_noise_and_is_saved(speech, tmp_path):
     test = np.arange(54) % 3 == 0
     model = make_identifier(random_state=0).fit(speech.data[~test], speech.target[~test])
     noisy = NoiseAugmenter("white", 0, random_state=0).corrupt(speech.data[test])
-    assert model.score(noisy, speech.target[test]) > 0.75
+    plain = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier()).fit(
+        speech.data[~test], speech.target[~test]
+    )
+    assert model.score(noisy, speech.target[test]) > plain.score(noisy, speech.target[test]) + 0.15
     save(model, tmp_path / "model")
     np.testing.assert_array_equal(
         *(score_speakers(m, noisy) for m in (model, load(tmp_path / "model")))

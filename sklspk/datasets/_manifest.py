@@ -48,6 +48,8 @@ def load_manifest(
     path = Path(path).expanduser()
     frame = parse_table(read_text(path), path, ["path", "speaker"], _ALIASES)
     base = path.parent if root is None else Path(root).expanduser()
+    for label in {"speaker", "session"} & set(frame):  # what looks the same is the same
+        frame[label] = frame[label].str.normalize("NFC").str.replace("\N{NO-BREAK SPACE}", " ")
     files = frame["path"].str.replace("\\", "/")
     frame["path"] = [os.path.abspath(base / os.path.expanduser(file)) for file in files]
     frame["session"] = frame.get("session", files).mask(lambda given: given == "", files)

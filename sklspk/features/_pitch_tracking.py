@@ -30,8 +30,54 @@ _BEAT_GAINS = (1.5, 4.0)
 # Its frames were model-labelled, by a vote of Praat's two trackers and RAPT on the clean audio.
 _VOICING_WEIGHTS = np.array(
     [
-        [4.08, 4.12, 2.07, 1.13, -0.04, 0.65, -0.11, 5.61, 0.5, 1.15, -0.2, -0.65, 63.5, -3.66],
-        [2.69, 0.96, 2.35, 0.98, 0.72, -0.31, 0.26, 1.25, 2.09, 1.72, -0.46, -0.72, 38.22, -2.38],
+        [
+            4.43,
+            13.3,
+            2.42,
+            0.17,
+            -2.62,
+            -0.98,
+            -0.4,
+            2.51,
+            0.61,
+            2.05,
+            -0.29,
+            -0.56,
+            15.42,
+            7.01,
+            -1.54,
+            0.54,
+            -3.13,
+            1.37,
+            2.25,
+            -0.57,
+            -0.3,
+            -8.28,
+        ],
+        [
+            2.43,
+            4.7,
+            1.98,
+            -0.47,
+            0.05,
+            -1.65,
+            -0.32,
+            0.32,
+            1.35,
+            1.72,
+            -0.46,
+            -0.51,
+            28.7,
+            3.16,
+            2.22,
+            -0.64,
+            -1.79,
+            1.79,
+            1.87,
+            -0.33,
+            -0.15,
+            -5.42,
+        ],
     ]
 )
 
@@ -99,6 +145,10 @@ def _taper(seconds: float) -> np.ndarray:
     return np.hanning(8 * round(seconds * _RATE / 8) + 2)[1:-1].astype(np.float32)
 
 
+def _levels(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(_convolve(x * x, _taper(_SHORT_WINDOW))[centres] + 1e-8)
+
+
 def pitch_and_cues(
     samples: np.ndarray, sample_rate: int, *, f_min: float, f_max: float, hop: float
 ) -> tuple[np.ndarray, np.ndarray, int]:
@@ -120,7 +170,7 @@ def pitch_and_cues(
     lags = np.full(len(frames), first_lag)
     correlations = _correlate(x, centres, _taper(_WINDOW), lags, len(to_states)) @ to_states
 
-    levels = 10 * np.log10(_convolve(low * low, _taper(_SHORT_WINDOW))[centres] + 1e-8)
+    levels = _levels(low, centres)
     below_loud = np.maximum(levels - maximum_filter1d(levels, round(6 / hop)), -50)
     floor = minimum_filter1d(uniform_filter1d(levels, max(1, round(0.1 / hop))), round(3 / hop))
     weights = (np.clip(below_loud / 20 + 2, 0.05, 1) * hop / 0.01).astype(np.float32)
@@ -141,6 +191,15 @@ def pitch_and_cues(
         (levels - maximum_filter1d(levels, 2 * round(0.03 / hop) + 1)).clip(-20) / 10,
         np.abs(np.log(f0[after] / f0[before])).clip(0, 0.2) / 0.2,
         np.minimum(maximum_filter1d(heights, round(1 / hop)) - 0.75, 0),  # whispers and noise
+        heights * below_loud / 20,
+        np.square(heights),
+        np.clip(_levels(beats, centres) - levels, -30, 0) / 10,
+        np.clip(_levels(wide, centres) - levels, 0, 10) / 10,
+        *(np.minimum(below_loud[at] + 20, 0) / 20 for at in (before, after)),
+        *(
+            _correlate(x, centres + shift, _taper(_SHORT_WINDOW), lags, 3).max(axis=1)
+            for shift in (-24, 24)
+        ),
         np.ones(len(f0)),
     ]
     return f0, np.array(cues).T, no_bass

@@ -1,5 +1,5 @@
 """Saving and loading fitted models, without running code from the file."""
 
-from sklspk.persistence._file import load, save
+from sklspk.persistence._file import FORMAT, load, save
 
-__all__ = ["load", "save"]
+__all__ = ["FORMAT", "load", "save"]
