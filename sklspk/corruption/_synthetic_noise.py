@@ -33,13 +33,18 @@ def white(n_samples: int, sample_rate: int, rng: np.random.Generator) -> np.ndar
     return out.reshape(-1)[:n_samples]
 
 
+@lru_cache(maxsize=4)
+def _slope(exponent: float, size: int, sample_rate: int) -> np.ndarray:
+    frequencies = fft.rfftfreq(size, 1 / sample_rate).astype(np.float32)
+    return (frequencies >= _LOWEST_HZ) * np.maximum(frequencies, _LOWEST_HZ) ** (-exponent / 2)
+
+
 def _coloured(
     exponent: float, n_samples: int, sample_rate: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Gaussian noise whose power falls as ``1 / f ** exponent``."""
     size = fft.next_fast_len(max(n_samples, sample_rate // 10), real=True)
-    frequencies = fft.rfftfreq(size, 1 / sample_rate).astype(np.float32)
-    gains = (frequencies >= _LOWEST_HZ) * np.maximum(frequencies, _LOWEST_HZ) ** (-exponent / 2)
+    gains = _slope(exponent, size, sample_rate)
     spectrum = white(2 * len(gains), sample_rate, rng).view(np.complex64)
     return fft.irfft(spectrum * gains, size)[:n_samples]
 

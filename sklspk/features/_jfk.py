@@ -149,9 +149,7 @@ class WaveletJFK(BaseFeaturizer):
         size, centres = block_size(sample_rate), mel_points(self.n_bands, 0, sample_rate / 2)[1:-1]
         levels = np.zeros((3, self.n_bands))
         for piece in self._pieces(samples, sample_rate):
-            bands = np.empty((self.n_bands, len(piece) // size, size), np.float32)
-            for row, band in zip(bands, gabor_bands(piece, sample_rate, self.n_bands), strict=True):
-                row.reshape(-1)[:] = band[: row.size]
-            levels += _levels(bands, centres)
+            bands = gabor_bands(piece, sample_rate, self.n_bands)[:, : len(piece) // size * size]
+            levels += _levels(bands.reshape(self.n_bands, -1, size), centres)
         logs = np.log(levels + _LEAST_LEVEL * levels.mean(axis=1, keepdims=True))
         return (logs - logs.mean(axis=1, keepdims=True)).ravel()

@@ -5,7 +5,6 @@ Its integral is the variance, and it says which sizes of jump that variance come
 has a spike at 0, a Poisson a spike at 1, and the JFK of an independent sum is the sum of the JFKs.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -95,15 +94,19 @@ def jump_function(
     return deviation * jump_density(counts[None], points, highest=highest, floor=floor)[0]
 
 
-def gabor_bands(samples: np.ndarray, sample_rate: int, n_bands: int) -> Iterator[np.ndarray]:
-    """Each band's samples, from zero-phase Gaussian filters on mel-spaced centres."""
+def gabor_bands(samples: np.ndarray, sample_rate: int, n_bands: int) -> np.ndarray:
+    """``(n_bands, n)``: mono samples through zero-phase Gaussian filters on mel-spaced centres."""
     size = fft.next_fast_len(len(samples) + sample_rate // 50, real=True)
     spectrum, step = fft.rfft(samples - samples.mean(), size), sample_rate / size
-    points = mel_points(n_bands, 0, sample_rate / 2)
-    for low, centre, high in zip(points, points[1:], points[2:], strict=False):
+    points, bands = (
+        mel_points(n_bands, 0, sample_rate / 2),
+        np.zeros((n_bands, len(spectrum)), spectrum.dtype),
+    )
+    for band, low, centre, high in zip(bands, points, points[1:], points[2:], strict=False):
         width = (high - low) / 4 / 1.1774  # half the amplitude where a mel triangle has half
-        span = slice(max(0, int((centre - 5 * width) / step)), int((centre + 5 * width) / step))
-        hz = (np.arange(len(spectrum))[span] * step).astype(np.float32)
-        band = np.zeros_like(spectrum)
-        band[span] = spectrum[span] * np.exp(-0.5 * np.square((hz - f32(centre)) / f32(width)))
-        yield fft.irfft(band, size, overwrite_x=True)[: len(samples)]
+        first, stop = max(0, int((centre - 5 * width) / step)), int((centre + 5 * width) / step)
+        hz = np.arange(first, min(stop, len(band)), dtype=np.float32) * f32(step)
+        band[first:stop] = spectrum[first:stop] * np.exp(
+            -0.5 * np.square((hz - f32(centre)) / f32(width))
+        )
+    return fft.irfft(bands, size, overwrite_x=True)[:, : len(samples)]

@@ -110,7 +110,8 @@ def collect(
     counts = np.zeros(len(form))
     sums = np.zeros((len(form), order * len(centre)), np.float32)
     total = 0.0
-    for block in blocks(frames):
+    # Small mixtures take longer blocks: many brief calls would have threads queue for the GIL.
+    for block in blocks(frames, max(BLOCK_FRAMES, 2**17 // len(form))):
         expanded = expand(block, centre)
         total += _accumulate(expanded @ form.T, expanded, beam, counts, sums)
     return Statistics(counts, sums, total / float(LOG2E))

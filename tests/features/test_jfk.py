@@ -22,7 +22,7 @@ def test_the_jfk_of_a_sum_is_the_sum_of_the_jfks(rng):
 
 
 def test_it_agrees_with_the_direct_sum_over_samples(speech):
-    band = list(gabor_bands(speech.data[0].samples, 16000, 24))[8].astype(float)
+    band = gabor_bands(speech.data[0].samples, 16000, 24)[8].astype(float)
     band, u = band / band.std(), np.linspace(0, 8, 64)
     f, slope, bend = (
         np.exp(1j * np.outer(u, band)) @ (1j * band) ** n / len(band) for n in range(3)
