@@ -25,7 +25,7 @@ class GaborFrames(BaseFeaturizer):
 
     def _featurize(self, samples, sample_rate):
         size = sample_rate // 50
-        bands = gabor_bands(samples, sample_rate, 24)[:, : len(samples) // size * size]
+        bands = np.array([*gabor_bands(samples, sample_rate, 24)])[:, : len(samples) // size * size]
         levels = np.log(np.square(bands).reshape(24, -1, size).mean(axis=2).T + 1e-12)
         return levels - levels.mean()
 

@@ -15,6 +15,7 @@ from sklspk.base._labels import check_speakers, group_rows
 from sklspk.features._filterbank import mel_points
 from sklspk.features._jump_function import N_BINS, gabor_bands, histogram, jump_density, jump_mass
 
+_ENOUGH_RATE = 5000  # a narrow band's histogram gains nothing from more samples
 _SHORTEST = 0.1
 _PIECE_SECONDS = 30
 _HIGHEST_FREQUENCY = 8.0
@@ -146,10 +147,15 @@ class WaveletJFK(BaseFeaturizer):
                 sample_rate,
                 np.linspace(self.intervals_[:, 0], self.intervals_[:, 1], self.n_points).T,
             ).ravel()
-        size, centres = block_size(sample_rate), mel_points(self.n_bands, 0, sample_rate / 2)[1:-1]
+        every = max(1, sample_rate // _ENOUGH_RATE)
+        size, centres = (
+            block_size(sample_rate) // every,
+            mel_points(self.n_bands, 0, sample_rate / 2)[1:-1],
+        )
         levels = np.zeros((3, self.n_bands))
         for piece in self._pieces(samples, sample_rate):
-            bands = gabor_bands(piece, sample_rate, self.n_bands)[:, : len(piece) // size * size]
-            levels += _levels(bands.reshape(self.n_bands, -1, size), centres)
+            bands = np.array([*gabor_bands(piece, sample_rate, self.n_bands, every=every)])
+            blocks = bands[:, : bands.shape[1] // size * size].reshape(self.n_bands, -1, size)
+            levels += _levels(blocks, centres)
         logs = np.log(levels + _LEAST_LEVEL * levels.mean(axis=1, keepdims=True))
         return (logs - logs.mean(axis=1, keepdims=True)).ravel()

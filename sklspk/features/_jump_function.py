@@ -5,6 +5,7 @@ Its integral is the variance, and it says which sizes of jump that variance come
 has a spike at 0, a Poisson a spike at 1, and the JFK of an independent sum is the sum of the JFKs.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -94,19 +95,33 @@ def jump_function(
     return deviation * jump_density(counts[None], points, highest=highest, floor=floor)[0]
 
 
-def gabor_bands(samples: np.ndarray, sample_rate: int, n_bands: int) -> np.ndarray:
-    """``(n_bands, n)``: mono samples through zero-phase Gaussian filters on mel-spaced centres."""
-    size = fft.next_fast_len(len(samples) + sample_rate // 50, real=True)
-    spectrum, step = fft.rfft(samples - samples.mean(), size), sample_rate / size
-    points, bands = (
-        mel_points(n_bands, 0, sample_rate / 2),
-        np.zeros((n_bands, len(spectrum)), spectrum.dtype),
-    )
-    for band, low, centre, high in zip(bands, points, points[1:], points[2:], strict=False):
+def gabor_bands(
+    samples: np.ndarray, sample_rate: int, n_bands: int, *, every: int = 1
+) -> Iterator[np.ndarray]:
+    """Each band of mono samples, from zero-phase Gaussian filters on mel-spaced centres.
+
+    ``every`` gives only each such sample of a band, for that much less work.
+    """
+    size = fft.next_fast_len(-(-(len(samples) + sample_rate // 50) // every), real=True)
+    spectrum = fft.rfft(samples - samples.mean(), every * size) / f32(every)
+    points, step = mel_points(n_bands, 0, sample_rate / 2), sample_rate / size / every
+    for low, centre, high in zip(points, points[1:], points[2:], strict=False):
         width = (high - low) / 4 / 1.1774  # half the amplitude where a mel triangle has half
-        first, stop = max(0, int((centre - 5 * width) / step)), int((centre + 5 * width) / step)
-        hz = np.arange(first, min(stop, len(band)), dtype=np.float32) * f32(step)
-        band[first:stop] = spectrum[first:stop] * np.exp(
-            -0.5 * np.square((hz - f32(centre)) / f32(width))
-        )
-    return fft.irfft(bands, size, overwrite_x=True)[:, : len(samples)]
+        first = max(1, int((centre - 5 * width) / step))
+        part = spectrum[first : min(int((centre + 5 * width) / step), len(spectrum) - 1)]
+        hz = np.arange(first, first + len(part), dtype=np.float32) * f32(step)
+        gains = np.exp(-0.5 * np.square((hz - f32(centre)) / f32(width)))
+        yield fft.irfft(_fold(part * gains, first, size), size)[: -(-len(samples) // every)]
+
+
+@kernel
+def _fold(part: np.ndarray, first: int, size: int) -> np.ndarray:
+    """The half spectrum of ``size`` samples that the bins from ``first`` on alias into."""
+    folded, at = np.zeros(size // 2 + 1, part.dtype), first % size
+    for value in part:
+        if 2 * at <= size:
+            folded[at] += value
+        if 2 * at >= size or at == 0:
+            folded[(size - at) % size] += np.conj(value)
+        at = at + 1 if at + 1 < size else 0
+    return folded

@@ -40,7 +40,7 @@ class JFKDisplay(Display):
             raise ValueError(f"band must be from 0 to {stage.n_bands - 1}; got {band}.")
         clips = [stage._read(row) for row in rows]
         clips[1] = np.resize(clips[1], len(clips[0]))
-        voice, din = (gabor_bands(x, stage.sample_rate_, stage.n_bands)[band] for x in clips)
+        voice, din = ([*gabor_bands(x, stage.sample_rate_, stage.n_bands)][band] for x in clips)
         x, unit = np.linspace(-5, 5, 401), (voice + din).std()
         sounds = {"Speech": voice, "Noise": din, "Speech + noise": voice + din}
         return cls(x, {name: jump_function(y / unit, x) for name, y in sounds.items()}).plot(ax)

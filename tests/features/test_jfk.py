@@ -22,7 +22,7 @@ def test_the_jfk_of_a_sum_is_the_sum_of_the_jfks(rng):
 
 
 def test_it_agrees_with_the_direct_sum_over_samples(speech):
-    band = gabor_bands(speech.data[0].samples, 16000, 24)[8].astype(float)
+    band = list(gabor_bands(speech.data[0].samples, 16000, 24))[8].astype(float)
     band, u = band / band.std(), np.linspace(0, 8, 64)
     f, slope, bend = (
         np.exp(1j * np.outer(u, band)) @ (1j * band) ** n / len(band) for n in range(3)
@@ -39,6 +39,13 @@ def test_it_agrees_with_the_direct_sum_over_samples(speech):
 def test_bands_have_zero_phase():
     for band in gabor_bands(np.eye(1, 8001, 4000, "float32")[0], 16000, 24):
         np.testing.assert_allclose(band[3000:5001], band[3000:5001][::-1], atol=1e-6)
+
+
+def test_every_third_sample_is_exact(speech):
+    whole, third = (
+        np.array([*gabor_bands(speech.data[0].samples, 16000, 24, every=n)]) for n in (1, 3)
+    )
+    np.testing.assert_allclose(third[:, 200:-200], whole[:, ::3][:, 200:-200], atol=1e-5)
 
 
 def test_levels_hardly_notice_steady_noise(speech):
