@@ -17,10 +17,10 @@ model = make_pipeline(
 )
 model.fit(background.data, background.target)
 
-suspect, other = np.unique(first.target)[:2]
+suspect, *others = np.unique(first.target)[:4]
 X, y = np.r_[first.data, later.data], np.r_[first.target, later.target]
-outside = ~np.isin(y, [suspect, other])
-for caller in (other, suspect):
+outside = ~np.isin(y, [suspect, *others])
+for caller in (*others, suspect):
     evidence = likelihood_ratio(
         model,
         trace=mobile.corrupt(later.data[later.target == caller])[0],

@@ -23,7 +23,7 @@ parser.add_argument("--melodies", nargs=2, metavar="FILE", help="two ring tunes;
 parser.add_argument("--plot", default="rejection.png", help="where to save the plot")
 args = parser.parse_args()
 
-speech = load_folder(args.folder) if args.folder else make_speakers(40, 10, duration=1.0)
+speech = load_folder(args.folder) if args.folder else make_speakers(30, 10, n_sessions=1)
 X_train, X_test, y_train, y_test = train_test_split(
     speech.data, speech.target, test_size=0.3, stratify=speech.target, random_state=0
 )

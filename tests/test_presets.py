@@ -18,14 +18,18 @@ from sklspk.presets import make_identifier, make_verifier
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
-def test_the_identifier_works_in_noise_and_is_saved(speech, tmp_path):
-    test = np.arange(54) % 3 == 0
-    model = make_identifier(random_state=0).fit(speech.data[~test], speech.target[~test])
-    noisy = NoiseAugmenter("white", 0, random_state=0).corrupt(speech.data[test])
-    plain = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier()).fit(
-        speech.data[~test], speech.target[~test]
+def test_the_identifier_works_in_noise_and_is_saved(tmp_path):
+    speech, test = make_speakers(6, 9, n_sessions=1), np.arange(54) % 3 == 0
+    plain = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier())
+    model, noisy = (
+        make_identifier(random_state=0),
+        NoiseAugmenter("white", 0, random_state=0).corrupt(speech.data[test]),
     )
-    assert model.score(noisy, speech.target[test]) > plain.score(noisy, speech.target[test]) + 0.15
+    before, after = (
+        one.fit(speech.data[~test], speech.target[~test]).score(noisy, speech.target[test])
+        for one in (plain, model)
+    )
+    assert after > before + 0.15
     save(model, tmp_path / "model")
     np.testing.assert_array_equal(
         *(score_speakers(m, noisy) for m in (model, load(tmp_path / "model")))

@@ -9,7 +9,7 @@ _SHORT_CHUNK = re.compile(
     r"^ *(?:data|SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)", re.MULTILINE
 )
 _SHORT_STREAM = re.compile(r"lacks an end-of-stream|ended unexpectedly|Junk after the last page")
-_SHORT_RF64 = re.compile(r"frame count (\d+) does not match value from 'ds64' chunk of (\d+)")
+_RF64_SIZES = re.compile(r"Length : (\d+).*?Riff size : (\d+)", re.DOTALL)
 # Programs that write to a pipe cannot know the size, and put in about the largest that fits.
 _UNKNOWN_SIZES = range(0x7FFF0000, 0x80000100), range(0xFFFF0000, 0x100000000)
 
@@ -28,7 +28,7 @@ def _is_truncated(file: soundfile.SoundFile, path: str) -> bool:
         return file.frames < int(sphere_field(path, "sample_count") or 0)
     if file.format == "OGG":
         return file.frames == 2**63 - 1 or _SHORT_STREAM.search(log) is not None
-    if found := _SHORT_RF64.search(log):
+    if found := _RF64_SIZES.search(log):  # writers get its frame count wrong, but not its size
         return int(found[1]) < int(found[2])
     return any(
         int(said) > int(held) + 1 and not any(int(said) in sizes for sizes in _UNKNOWN_SIZES)
