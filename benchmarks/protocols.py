@@ -41,7 +41,7 @@ def two_microphones(split: str, snr_db, context: float = 2.0, seed: int = 0) -> 
     noises = [DATA / "noise" / split / kind for kind in ("domestic", "music", "babble")]
     placing = {"n_sources": 2, "rir": sides, "snr_channel": 0, "context": context}
     return make_pipeline(
-        RIRReverberator(DATA / "rir/azimuths/az000.flac", when="always"),
+        RIRReverberator(DATA / "rir/azimuths/az000.flac", when="always", random_state=seed),
         NoiseAugmenter(noises, snr_db, **placing, when="always", random_state=seed),
     )
 

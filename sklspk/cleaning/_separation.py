@@ -94,6 +94,13 @@ def _still_there(learned: np.ndarray, heard: np.ndarray, noise: np.ndarray) -> b
     return bool(agreement > 0.7 + 0.24 * np.mean(clarity > 1))
 
 
+def _mostly_lost(removed: np.ndarray, heard: np.ndarray, noise: np.ndarray) -> bool:
+    """Whether what stood above the noise was filtered out with it, as when the talker has moved."""
+    clear = heard > 2 * noise
+    kept, excess = (heard - np.square(np.abs(removed)).mean(axis=1))[clear], (heard - noise)[clear]
+    return bool(clear.any() and min(np.median(kept / excess), kept.sum() / excess.sum()) < 0.6)
+
+
 def extract_speech(
     X: np.ndarray,
     noise_alone: np.ndarray,
@@ -138,4 +145,11 @@ def extract_speech(
 
     spectra = (W @ H[..., :n_frames]).transpose(1, 0, 2)
     wiener = g[0, :, :, None] * spectra[:, :1] / (g.transpose(1, 2, 0) @ spectra + _TINY)
-    return (back[:, :1].astype(np.complex64) @ (wiener * turned[..., :n_frames]))[:, 0] * scale
+    speech = (back[:, :1].astype(np.complex64) @ (wiener * turned[..., :n_frames]))[:, 0]
+    if known and _mostly_lost(
+        both[:, 0, :n_frames] - speech, heard[:, 0, 0].real, noise[:, 0, 0].real
+    ):
+        return extract_speech(
+            X, noise_alone, speech_spectra, None, n_noises=n_noises, passes=passes
+        )
+    return speech * scale

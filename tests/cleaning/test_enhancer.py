@@ -60,3 +60,13 @@ def test_wpe_removes_late_reverberation(speech):
         si_sdr(out, early[0].samples[:, 0])
         > si_sdr(wet[0].samples[:, 0], early[0].samples[:, 0]) + 1.5
     )
+
+
+def test_a_talker_who_has_moved_is_not_filtered_out(speech):
+    enhancer = MultichannelEnhancer(1).fit(ROOM.corrupt(speech.data[9:]))
+    moved = RIRReverberator(response((4.3, 1.6, 1))).corrupt(speech.data[:4])
+    mixtures = NoiseAugmenter(
+        "pink", 0, rir=response((0.5, 1.5, 1)), context=1, random_state=0
+    ).corrupt(moved)
+    for clean, out in zip(moved, enhancer.transform(mixtures), strict=True):
+        assert si_sdr(out.samples[16000:-16000], clean.samples[:, 0]) > 1
