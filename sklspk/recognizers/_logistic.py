@@ -6,13 +6,12 @@ from scipy.special import expit, logit
 
 
 def fit_log_ratios(
-    scores: np.ndarray, is_target: np.ndarray, *, p_target: float = 0.5, independent: float = np.inf
+    scores: np.ndarray, is_target: np.ndarray, *, p_target: float = 0.5
 ) -> tuple[np.ndarray, float]:
     """Weights ``(n_systems,)`` and an offset, for scores ``(n_trials, n_systems)``.
 
     The weights are positive, so that a higher score never speaks against the speaker. Labels are
     softened by the rule of succession, which keeps the fit finite when the scores separate.
-    ``independent`` caps how many trials that rule may count on each side.
     """
     if not np.isfinite(scores).all():
         raise ValueError("Some scores are NaN or infinite. Score those trials again.")
@@ -20,7 +19,7 @@ def fit_log_ratios(
     design = np.column_stack([(scores - centre) / scale, np.ones(len(scores))])
     sizes = np.where(is_target, is_target.sum(), (~is_target).sum())
     weights = np.where(is_target, p_target, 1 - p_target) / sizes
-    doubt = 1 / (np.minimum(sizes, independent) + 2)
+    doubt = 1 / (sizes + 2)
     labels = np.where(is_target, 1 - doubt, doubt)
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
