@@ -51,16 +51,16 @@ def preset_verifier() -> pd.DataFrame:
     """EER in % on verify.csv."""
     background, enrollment, test = verification_protocol()
     far, rows = decoded(far_field("test").fit_transform(test.data)), {}
-    for name, model in (
-        {"make_verifier(noise, rir)": make_verifier(**OWN_SOUNDS)} | peer()
-    ).items():
+    presets = {
+        "make_verifier()": make_verifier(random_state=0),
+        "make_verifier(noise, rir)": make_verifier(**OWN_SOUNDS),
+    }
+    for name, model in (presets | peer()).items():
         training = enrollment if name == "Resemblyzer" else background  # which it does not use
         start = time.perf_counter()
         model.fit(training.data, training.target)
-        fit_time, gallery = (
-            time.perf_counter() - start,
-            enroll(model, enrollment.data, enrollment.target),
-        )
+        fit_time = time.perf_counter() - start
+        gallery = enroll(model, enrollment.data, enrollment.target)
         start = time.perf_counter()
         rows[name] = {"clean": eer(gallery), "far-field": eer(gallery, far), "fit s": fit_time}
         rows[name]["ms a clip"] = 1e3 * (time.perf_counter() - start) / (2 * len(far))

@@ -12,9 +12,16 @@ _EXPORTS = {
     "plugins": ["all_estimators"],
     "corruption": ["RandomEqualizer", "NoiseAugmenter", "RIRReverberator", "TelephoneChannel"],
     "cleaning": ["MultichannelEnhancer", "SilenceRemover"],
-    "features": ["FrameUnion", "MFCCFeaturizer", "PitchVoicing", "SubbandFeaturizer", "WaveletJFK"],
+    "features": [
+        "FrameUnion",
+        "LogMelFeaturizer",
+        "MFCCFeaturizer",
+        "PitchVoicing",
+        "SubbandFeaturizer",
+        "WaveletJFK",
+    ],
     "mixtures": ["DiagonalGMM"],
-    "embeddings": ["IVectorExtractor"],
+    "embeddings": ["IVectorExtractor", "SupervectorExtractor", "XVectorExtractor"],
     "recognizers": [
         "BayesNetVerifier",
         "CosineScorer",
@@ -53,9 +60,10 @@ if TYPE_CHECKING:
     from sklspk.audio import Audio, as_audio
     from sklspk.cleaning import MultichannelEnhancer, SilenceRemover
     from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator, TelephoneChannel
-    from sklspk.embeddings import IVectorExtractor
+    from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
     from sklspk.features import (
         FrameUnion,
+        LogMelFeaturizer,
         MFCCFeaturizer,
         PitchVoicing,
         SubbandFeaturizer,

@@ -1,16 +1,16 @@
 """The best models that we know, as ordinary estimators built from public stages."""
 
+import os
 from typing import Any
 
 from sklearn.pipeline import make_pipeline
 
 from sklspk._utils.seeds import RandomState
 from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator
-from sklspk.embeddings import IVectorExtractor
-from sklspk.features import MFCCFeaturizer, SubbandFeaturizer
+from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
+from sklspk.features import LogMelFeaturizer, MFCCFeaturizer, SubbandFeaturizer
 from sklspk.recognizers import (
     CosineScorer,
-    GMMUBMVerifier,
     MulticonditionClassifier,
     PLDAScorer,
     ScoreFusion,
@@ -59,54 +59,83 @@ def make_identifier(
         SubbandFeaturizer(deltas=0, n_jobs=n_jobs),
         UnionGMMClassifier(128, stream_floor=0.14, frame_floor=2.0, n_jobs=n_jobs),
     )
-    ivectors = make_pipeline(
-        MFCCFeaturizer(24, 32, 1, denoise=True, window=0.032, taper="hann", n_jobs=n_jobs),
-        IVectorExtractor(32, n_jobs=n_jobs),
-        CosineScorer(),
+
+    def supervectors(normalize: str) -> Any:
+        return make_pipeline(
+            MFCCFeaturizer(
+                24, 32, 1, normalize, denoise=True, window=0.032, taper="hann", n_jobs=n_jobs
+            ),
+            SupervectorExtractor(64, relevance=2.0, n_jobs=n_jobs),
+            CosineScorer(None, whiten=False),
+        )
+
+    xvectors = make_pipeline(
+        LogMelFeaturizer(n_jobs=n_jobs), XVectorExtractor(n_jobs=n_jobs), CosineScorer()
     )
+    members = [
+        ("union", union),
+        ("supervectors", supervectors("gain")),
+        ("centered", supervectors("mean")),
+        ("xvectors", xvectors),
+    ]
     conditions = [
         ("loud", _noise(noise, -5, 10)),
         ("soft", _noise(noise, 0, 20)),
         ("hiss", NoiseAugmenter(["white", "pink"], (-5, 15))),
-        ("colored", make_pipeline(RandomEqualizer(), _noise(noise, -5, 30))),
+        ("colored", make_pipeline(RandomEqualizer((3, 9)), _noise(noise, -5, 30))),
         ("near", make_pipeline(_near_room(), _noise(noise, 20, 45))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, 5, 40))),
     ]
-    fusion = ScoreFusion([("union", union), ("ivectors", ivectors)], weights=[1.0, 0.9])
+    fusion = ScoreFusion(members, weights=[1.0, 1.4, 1.4, 0.55])
     return MulticonditionClassifier(fusion, conditions, n_copies=18, random_state=random_state)
 
 
 def make_verifier(
-    noise: Any = None, rir: Any = None, random_state: RandomState = None, *, n_jobs: int | None = -1
+    noise: Any = None,
+    rir: Any = None,
+    random_state: RandomState = None,
+    *,
+    cache_dir: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = -1,
 ) -> MulticonditionClassifier:
-    """A verifier from audio: two i-vector systems and a GMM-UBM, trained in rooms and noise.
+    """A verifier from audio: x-vectors, i-vectors and supervectors, trained in rooms and noise.
 
     Fit it on background speakers, better hundreds, and then ``enroll`` people. Its scores are
-    normalised; put ``ScoreCalibrator`` around it for likelihood ratios. Training needs about 0.8 GB
-    of memory for each hour of speech. The parameters are those of :func:`make_identifier`.
-    """
+    normalised; put ``ScoreCalibrator`` around it for likelihood ratios.
 
-    def denoised(normalize: str) -> MFCCFeaturizer:
+    Parameters
+    ----------
+    noise, rir, random_state, n_jobs
+        See :func:`make_identifier`.
+    cache_dir : path, optional
+        Keep the features there, 2 GB for each hour of speech. Otherwise, training needs about 1 GB
+        of memory for each.
+    """
+    common: dict[str, Any] = {"cache_dir": cache_dir, "n_jobs": n_jobs}
+
+    def cepstra(normalize: str) -> MFCCFeaturizer:
         return MFCCFeaturizer(
-            20, 30, 2, normalize, denoise=True, window=0.025, taper="hann", n_jobs=n_jobs
+            24, 48, 1, normalize, floor_db=-25, window=0.025, taper="hann", **common
         )
 
-    def ivectors(featurizer: MFCCFeaturizer) -> Any:
-        back_end = ScoreNormalizer(PLDAScorer(enrollment="average"))
-        return make_pipeline(featurizer, IVectorExtractor(max_iter=1, n_jobs=n_jobs), back_end)
+    def plda() -> ScoreNormalizer:
+        return ScoreNormalizer(PLDAScorer(enrollment="average"))
 
-    gmm_ubm = ScoreNormalizer(GMMUBMVerifier(256, n_jobs=n_jobs), max_cohort_rows=500)
-    members = [
-        ("plain", ivectors(MFCCFeaturizer(n_jobs=n_jobs))),
-        ("normalized", ivectors(denoised("meanvar"))),
-        ("gmm", make_pipeline(denoised("gain"), gmm_ubm)),
-    ]
+    xvectors = make_pipeline(LogMelFeaturizer(**common), XVectorExtractor(n_jobs=n_jobs), plda())
+    ivectors = make_pipeline(cepstra("gain"), IVectorExtractor(max_iter=1, n_jobs=n_jobs), plda())
+    supervectors = make_pipeline(
+        cepstra("mean"),
+        SupervectorExtractor(n_jobs=n_jobs),
+        ScoreNormalizer(CosineScorer(None, whiten=False)),
+    )
     conditions = [
         ("near", make_pipeline(_near_room(), _noise(noise, 20, 45))),
+        ("colored", make_pipeline(RandomEqualizer((3, 9)), _noise(None, 25, 60))),
         ("simulated", make_pipeline(_far_room(None), _noise(noise, -3, 18))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, -3, 18))),
     ]
-    fusion = ScoreFusion(members, weights=[1 / 3] * 3)
+    members = [("xvectors", xvectors), ("ivectors", ivectors), ("supervectors", supervectors)]
+    fusion = ScoreFusion(members, weights=[0.47, 0.31, 0.22])
     return MulticonditionClassifier(
-        fusion, conditions, n_copies=3, speeds=(0.9, 1.1), random_state=random_state
+        fusion, conditions, n_copies=4, speeds=(0.9, 1.1), random_state=random_state
     )

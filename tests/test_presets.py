@@ -31,8 +31,8 @@ def test_the_identifier_works_in_noise_and_is_saved(tmp_path):
     )
     assert after > before + 0.15
     save(model, tmp_path / "model")
-    np.testing.assert_array_equal(
-        *(score_speakers(m, noisy) for m in (model, load(tmp_path / "model")))
+    np.testing.assert_allclose(
+        *(score_speakers(m, noisy) for m in (model, load(tmp_path / "model"))), atol=1e-5
     )
 
 

@@ -13,11 +13,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 WIDTH = 16
 LOG2E = np.float32(np.log2(np.e))
-
+_LN2 = np.float32(np.log(2))
 _EXP2_POLYNOMIAL = (1.3276471e-3, 9.6755410e-3, 5.5507133e-2, 2.4022120e-1, 6.9314697e-1, 1.0000001)
 
 
@@ -155,6 +155,17 @@ def exp2(typing: Any, x: Any) -> Any:
         return builder.bitcast(builder.add(builder.bitcast(power, integer), exponent), real)
 
     return kind(kind), emit
+
+
+@register_jitable(fastmath=True, error_model="numpy")
+def log(x: np.float32) -> np.float32:
+    """The natural log of a positive, normal float32, in a form that loops can vectorise."""
+    bits = np.float32(x).view(np.int32)
+    exponent = np.int32(bits - 0x3F3504F3) >> 23  # which leaves a mantissa around 1
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    t = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    series = np.float32(2 / 3) + t * t * (np.float32(2 / 5) + t * t * np.float32(2 / 7))
+    return np.float32(exponent) * _LN2 + t * (np.float32(2) + t * t * series)
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:

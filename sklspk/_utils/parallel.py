@@ -1,11 +1,15 @@
 """One way to spread work over cores and show progress."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from itertools import chain
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
@@ -33,8 +37,24 @@ class _Batch:
         return _Batch, (by_reference(list(self.items)),)
 
 
-def _run_batch(func: Callable[[T], R], batch: _Batch) -> list[R]:
-    return [func(item) for item in batch.items]
+def _run_batch(func: Callable[[T], R], config: dict[str, Any], batch: _Batch) -> list[R]:
+    with config_context(**config):
+        return [func(item) for item in batch.items]
+
+
+@contextmanager
+def thread_map(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A ``map`` over that many threads, each with one thread of BLAS.
+
+    joblib's threads would do, but it looks for results only every 10 ms, which is as long as many
+    tasks take.
+    """
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        pool = ThreadPoolExecutor(workers)
+        try:
+            yield pool.map if workers > 1 else map
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def with_progress(items: Iterable[T], label: str | None, total: int | None = None) -> Iterable[T]:
@@ -63,11 +83,12 @@ def parallel_map(
     with ExitStack() as stack:
         results: Any = map(func, items)
         if workers > 1:
-            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
             size = min(largest_batch, max(1, len(items) // (workers * _BATCHES_PER_WORKER)))
-            batches = Parallel(n_jobs=workers, prefer=prefer, return_as="generator")(
-                delayed(_run_batch)(func, _Batch(items[start : start + size]))
-                for start in range(0, len(items), size)
-            )
-            results = (result for batch in batches for result in batch)
+            batches = (_Batch(items[start : start + size]) for start in range(0, len(items), size))
+            task = partial(_run_batch, func, get_config())
+            if getattr(get_active_backend(prefer)[0], "uses_threads", False):
+                done = stack.enter_context(thread_map(workers))(task, batches)
+            else:
+                done = Parallel(workers, return_as="generator")(map(delayed(task), batches))
+            results = chain.from_iterable(done)
         yield from with_progress(results, progress, len(items))

@@ -43,21 +43,22 @@ def _add_images(axes: tuple[np.ndarray, ...], reach: float, steps: float, grid: 
 
 @cache
 def _delay_filters() -> np.ndarray:
-    """``(2 _HALF_TAPS + 1, _FINER)``: a windowed sinc for each fraction of a sample."""
-    lags = np.arange(-_HALF_TAPS, _HALF_TAPS + 1)[:, None] - np.arange(_FINER) / _FINER
+    """``(_FINER, 2 _HALF_TAPS + 1)``: a windowed sinc for each fraction of a sample."""
+    lags = np.arange(-_HALF_TAPS, _HALF_TAPS + 1) - np.arange(_FINER)[:, None] / _FINER
     return np.sinc(lags) * np.cos(np.pi * lags / (2 * _HALF_TAPS + 2)) ** 2
 
 
 @kernel
-def _decimate(grid: np.ndarray, filters: np.ndarray, out: np.ndarray) -> None:
+def _decimate(grid: np.ndarray, filters: np.ndarray) -> np.ndarray:
+    out = np.zeros(len(grid) + 2 * _HALF_TAPS)
     for sample in range(len(grid)):
-        for tap in range(
-            max(0, _HALF_TAPS - sample), min(len(filters), len(out) + _HALF_TAPS - sample)
-        ):
-            total = 0.0
-            for fraction in range(_FINER):
-                total += grid[sample, fraction] * filters[tap, fraction]
-            out[sample + tap - _HALF_TAPS] += total
+        target = out[sample:]
+        for fraction in range(_FINER):
+            amplitude = grid[sample, fraction]
+            if amplitude != 0:
+                for tap in range(2 * _HALF_TAPS + 1):
+                    target[tap] += amplitude * filters[fraction, tap]
+    return out[_HALF_TAPS:]
 
 
 def image_response(
@@ -72,10 +73,9 @@ def image_response(
     reach = n_samples / sample_rate * SPEED_OF_SOUND
     axes = zip(room, source, microphone, walls.reshape(3, 2), strict=True)
     images = tuple(array for axis in axes for array in _axis_images(*axis, reach))
-    grid, out = np.zeros((n_samples + 1, _FINER)), np.zeros(n_samples)
+    grid = np.zeros((n_samples + 1, _FINER))
     _add_images(images, reach, _FINER * sample_rate / SPEED_OF_SOUND, grid.reshape(-1))
-    _decimate(grid, _delay_filters(), out)
-    return out
+    return _decimate(grid, _delay_filters())[:n_samples]
 
 
 @cache

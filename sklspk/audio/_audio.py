@@ -15,7 +15,7 @@ from sklspk._utils.params import check_count, check_number
 from sklspk._utils.seeds import mix_seeds
 from sklspk.audio import _files
 from sklspk.audio._output import audio_player, write_file
-from sklspk.audio._samples import check_sample_rate, check_usable, squeeze_mono, to_unit_scale
+from sklspk.audio._samples import check_sample_rate, check_usable, flaw, squeeze_mono, to_unit_scale
 
 _LONGEST_PLAYED = 120
 SampleFunction = Callable[[np.ndarray, int], np.ndarray]
@@ -24,6 +24,7 @@ SampleFunction = Callable[[np.ndarray, int], np.ndarray]
 class _Memory(NamedTuple):
     samples: np.ndarray
     sample_rate: int
+    is_checked: bool = False  # known to be usable, which spares every later stage the check
 
     def header(self) -> _files.Header:
         channels = self.samples.shape[1] if self.samples.ndim == 2 else 1
@@ -38,7 +39,7 @@ class _Memory(NamedTuple):
 
     def cut(self, start: float, end: float) -> _Memory:
         first, stop = _files.sample_span(self.header(), start, end)
-        return self._replace(samples=self.samples[first:stop])
+        return _Memory(self.samples[first:stop], self.sample_rate)
 
 
 class _File(NamedTuple):
@@ -106,7 +107,8 @@ class Audio:
     _steps: tuple[_Step, ...]
 
     def __init__(self, samples: ArrayLike, sample_rate: int, *, session: Hashable = None) -> None:
-        self._source = _Memory(to_unit_scale(samples), check_sample_rate(sample_rate))
+        scaled = to_unit_scale(samples)
+        self._source = _Memory(scaled, check_sample_rate(sample_rate), not flaw(scaled))
         self._steps = ()
         self._session = session
 
@@ -236,13 +238,14 @@ def _read_only(samples: np.ndarray) -> np.ndarray:
     return view
 
 
-# Stages name the row and file themselves, so these three leave the place out of their errors.
+# Stages name the row and file themselves, so these functions leave the place out of their errors.
 
 
 def read_usable(audio: Audio) -> tuple[np.ndarray, int]:
     """Decode once, giving samples and rate, and refuse empty, silent or non-finite clips."""
     samples, rate = audio._decode()
-    return check_usable(samples), rate
+    is_checked = not audio._steps and getattr(audio._source, "is_checked", False)
+    return (samples if is_checked else check_usable(samples)), rate
 
 
 def source_header(audio: Audio) -> _files.Header:
@@ -257,7 +260,7 @@ def row_key(audio: Audio) -> int:
 
 def from_samples(samples: np.ndarray, sample_rate: int) -> Audio:
     """Wrap samples that are already decoded and checked, without a copy."""
-    return Audio._assemble(_Memory(samples, sample_rate), (), None)
+    return Audio._assemble(_Memory(samples, sample_rate, True), (), None)
 
 
 def last_scene(audio: Audio) -> Any:

@@ -1,5 +1,6 @@
 """Pure functions on arrays of samples, shaped ``(n,)`` or ``(n, n_channels)``."""
 
+import math
 from numbers import Real
 from typing import Any
 
@@ -82,15 +83,21 @@ def mean_power(samples: np.ndarray) -> float:
     return sum(float(np.einsum("i,i", piece, piece)) for piece in pieces) / max(len(flat), 1)
 
 
-def check_usable(samples: np.ndarray) -> np.ndarray:
-    """Refuse a clip that is empty, not finite or silent."""
+def flaw(samples: np.ndarray) -> str | None:
+    """Why no stage can use a clip, if it is empty, not finite or silent."""
     if not samples.size:
-        raise ValueError("the clip is empty. Remove the row, or check its start and end.")
-    low, high = float(samples.min()), float(samples.max())
-    if not np.isfinite(high - low):
-        raise ValueError("the clip holds NaN or infinite samples. Repair it or remove the row.")
-    if high - low < _SILENCE_PEAK:
-        raise ValueError("the clip is silent. Remove the row, or check its channel.")
+        return "the clip is empty. Remove the row, or check its start and end."
+    spread = float(samples.max()) - float(samples.min())
+    if not math.isfinite(spread):
+        return "the clip holds NaN or infinite samples. Repair it or remove the row."
+    if spread < _SILENCE_PEAK:
+        return "the clip is silent. Remove the row, or check its channel."
+    return None
+
+
+def check_usable(samples: np.ndarray) -> np.ndarray:
+    if reason := flaw(samples):
+        raise ValueError(reason)
     return samples
 
 

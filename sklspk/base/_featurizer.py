@@ -2,13 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
 
 from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio, source_header
+from sklspk.audio._audio import Audio, from_samples, source_header
 from sklspk.audio._mono import read_mono
 from sklspk.audio._samples import check_sample_rate
 from sklspk.base._cache import cached_features
@@ -89,9 +90,10 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
         """Return a list of float32 frames, or for vectors a 2-D array, with one row per clip."""
         rows = self._check_input(X, fitting=False)
         if getattr(self, "cache_dir", None) is None:
-            features = list(self._map_rows(self._featurize_row, rows))
-        else:
-            features = cached_features(self, rows)
+            return self._joined(list(self._map_rows(self._featurize_row, rows)))
+        return self._joined(cached_features(self, rows))
+
+    def _joined(self, features: list[np.ndarray]) -> Any:
         return features if self.output_kind == "frames" else np.stack(features)
 
     def _read(self, audio: Audio) -> np.ndarray:
@@ -100,3 +102,33 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
 
     def _featurize_row(self, audio: Audio) -> np.ndarray:
         return checked_features(self._featurize(self._read(audio), self.sample_rate_))
+
+
+def shares_decoding(stage: Any) -> bool:
+    """Whether ``featurize_together`` does for this stage just what its own methods would."""
+    methods = ("transform", "fit_transform", "_read")
+    return (
+        isinstance(stage, BaseFeaturizer)
+        and all(getattr(type(stage), name) is getattr(BaseFeaturizer, name) for name in methods)
+        and getattr(stage, "cache_dir", None) is None
+    )
+
+
+def _featurize_for_all(featurizers: list[BaseFeaturizer], audio: Audio) -> list[np.ndarray]:
+    rate = featurizers[0].sample_rate_
+    decoded = from_samples(read_mono(audio, rate), rate)
+    return [featurizer._featurize_row(decoded) for featurizer in featurizers]
+
+
+def featurize_together(featurizers: list[BaseFeaturizer], X: Any) -> list[Any]:
+    """Each one's ``transform(X)``, for one decoding of a row if they work at one rate."""
+    if len({featurizer.sample_rate_ for featurizer in featurizers}) > 1:
+        return [featurizer.transform(X) for featurizer in featurizers]
+    first = featurizers[0]
+    rows = first._map_rows(
+        partial(_featurize_for_all, featurizers), first._check_input(X, fitting=False)
+    )
+    return [
+        one._joined(list(own))
+        for one, own in zip(featurizers, zip(*rows, strict=True), strict=True)
+    ]

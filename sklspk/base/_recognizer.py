@@ -90,11 +90,16 @@ class BaseSpeakerModel(BaseRecognizer):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn what the speakers share, and enroll those of y."""
+        self._fit(X, y)
+        return self
+
+    def _fit(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        """Fit, and return X as it was checked, with each row's speaker code."""
         X = self._check_input(X, fitting=True)
         self.classes_, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
         self._learn(X, codes)
         self.speakers_ = self._model_speakers(X, codes)
-        return self
+        return X, codes
 
     def score_speakers(self, X: Any) -> np.ndarray:
         """Scores shaped ``(n, n_speakers)``, with columns as in ``classes_``."""

@@ -19,9 +19,11 @@ R = TypeVar("R")
 
 def on_row(func: Callable[[Any], R], stage: str, numbered: tuple[int, Any]) -> R:
     index, row = numbered
-    source = f" ({row})" if isinstance(row, Audio) else ""
-    with located(f"{stage}, row {index}{source}"):
+    try:
         return func(row)
+    except Exception:  # describing every row beforehand would cost a twentieth of its features
+        with located(f"{stage}, row {index}" + (f" ({row})" if isinstance(row, Audio) else "")):
+            raise
 
 
 def map_rows(

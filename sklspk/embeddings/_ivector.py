@@ -104,8 +104,7 @@ class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
         return parallel_map(func, items, n_jobs=self.n_jobs, progress=label, largest_batch=1)
 
     def _blocks(self, rows: list[np.ndarray]) -> list[Any]:
-        size = min(tv.BLOCK_ROWS, -(-len(rows) // effective_n_jobs(self.n_jobs)))
-        return [rows[start : start + size] for start in range(0, len(rows), size)]
+        return tv.row_blocks(rows, self.n_jobs)
 
     def _fit(self, X: Any) -> list[Any]:
         """Train, and return the blocks of X: statistics where they were kept, else frames."""

@@ -1,4 +1,4 @@
-"""Nuisance attribute projection of MAP supervectors."""
+"""MAP supervectors, and the directions in which they vary for one speaker."""
 
 from functools import partial
 
@@ -10,9 +10,7 @@ from sklspk.base._labels import group_rows
 from sklspk.embeddings._total_variability import baum_welch, map_offsets
 from sklspk.mixtures._statistics import Mixture
 
-_RELEVANCE = 16.0
 _MOST_BYTES = 300e6
-_MOST_AUTO = 30
 _ROWS_FOR_AN_AXIS = 20
 
 
@@ -21,9 +19,15 @@ def _weights(background: Mixture) -> np.ndarray:
     return np.sqrt(background.weights, dtype=np.float32)[:, None]
 
 
-def _deviations(background: Mixture, rows: list[np.ndarray]) -> np.ndarray:
-    supervectors = map_offsets(baum_welch(rows, background), _RELEVANCE) * _weights(background)
-    return (supervectors - supervectors.mean(axis=0)).reshape(len(rows), -1)
+def supervectors(background: Mixture, relevance: float, rows: list[np.ndarray]) -> np.ndarray:
+    """``(n, n_gaussians * n_features)``: how far MAP adaptation to each row moves the means."""
+    offsets = map_offsets(baum_welch(rows, background), relevance) * _weights(background)
+    return offsets.reshape(len(rows), -1)
+
+
+def _deviations(background: Mixture, relevance: float, rows: list[np.ndarray]) -> np.ndarray:
+    vectors = supervectors(background, relevance, rows)
+    return vectors - vectors.mean(axis=0)
 
 
 def nuisance_axes(
@@ -32,9 +36,11 @@ def nuisance_axes(
     background: Mixture,
     count: int | str,
     *,
+    most_auto: int,
+    relevance: float,
     n_jobs: int | None,
-) -> np.ndarray:
-    """The ``count`` orthonormal directions in which one speaker's utterances differ most."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The orthonormal directions in which one speaker's utterances differ most, and by how much."""
     size = background.means.size
     speakers = [own for own in group_rows(codes) if len(own) > 1]
     room = max(int(_MOST_BYTES / 4 / size), 1000)
@@ -44,19 +50,20 @@ def nuisance_axes(
     speakers = [own[:: -(-len(own) // each)] for own in speakers]
     supported = min(sum(len(own) - 1 for own in speakers), size - 1)
     if isinstance(count, str):
-        count = min(_MOST_AUTO, supported // _ROWS_FOR_AN_AXIS)
+        count = min(most_auto, supported // _ROWS_FOR_AN_AXIS)
     if count > supported:
         raise ValueError(
             f"n_nuisance={count} needs more speakers with several utterances: the data supports "
             f"{supported}. Lower it."
         )
     if not count:
-        return np.zeros((0, size), np.float32)
+        return np.zeros((0, size), np.float32), np.zeros(0, np.float32)
     groups = [[rows[row] for row in own] for own in speakers]
     deviations, start = np.empty((sum(map(len, groups)), size), np.float32), 0
-    for part in parallel_map(partial(_deviations, background), groups, n_jobs=n_jobs):
+    for part in parallel_map(partial(_deviations, background, relevance), groups, n_jobs=n_jobs):
         deviations[start : (start := start + len(part))] = part
-    return randomized_svd(deviations, count, n_iter=2, random_state=0)[2]
+    _, spreads, axes = randomized_svd(deviations, count, n_iter=2, random_state=0)
+    return axes, spreads
 
 
 def without_nuisance(offsets: np.ndarray, axes: np.ndarray, background: Mixture) -> np.ndarray:

@@ -1,12 +1,17 @@
-"""From samples to log mel energies: the front end of every spectral featurizer."""
+"""From samples to band energies: the front end of every spectral featurizer."""
 
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy import fft, fftpack
 
 from sklspk._utils.jit import f32, kernel
+from sklspk._utils.lanes import log
+
+Filters = Callable[[np.ndarray, int], np.ndarray]
 
 TAPERS = {"hamming": np.hamming, "hann": np.hanning}
 _BLOCK_FRAMES = 512  # keeps a block's spectra in the processor's cache
@@ -28,24 +33,36 @@ def count_frames(n_samples: int, sample_rate: int, hop: float) -> int:
     return int(n_samples / (hop * sample_rate) + 1e-9) + 1
 
 
+@dataclass(frozen=True)
+class MelFilters:
+    """Triangles of unit height, from ``f_min`` to ``f_max`` Hz or half the sample rate."""
+
+    n_filters: int
+    f_min: float = 20.0
+    f_max: float | None = None
+
+    def __call__(self, hz: np.ndarray, sample_rate: int) -> np.ndarray:
+        top = sample_rate / 2 if self.f_max is None else self.f_max
+        if not self.f_min < top <= sample_rate / 2:
+            raise ValueError(
+                f"f_min and f_max must lie below {sample_rate / 2:g} Hz, half of the sample rate."
+            )
+        points = mel_points(self.n_filters, self.f_min, top)
+        rising = (hz[:, None] - points[:-2]) / (points[1:-1] - points[:-2])
+        falling = (points[2:] - hz[:, None]) / (points[2:] - points[1:-1])
+        return np.maximum(0, np.minimum(rising, falling))
+
+
 @lru_cache(maxsize=32)
-def mel_filters(
-    sample_rate: int, n_fft: int, n_filters: int, f_min: float, f_max: float | None
-) -> np.ndarray:
-    """Triangles of unit height, ``(n_fft, n_filters)``: a row for each real or imaginary part."""
-    top = sample_rate / 2 if f_max is None else f_max
-    if not f_min < top <= sample_rate / 2:
+def _filter_matrix(filters: Filters, sample_rate: int, width: int) -> np.ndarray:
+    """``(n_fft, n_filters)``: a row for each real or imaginary part of a frame's transform."""
+    hz = fftpack.rfftfreq(fft.next_fast_len(width, real=True), 1 / sample_rate)
+    matrix = np.ascontiguousarray(filters(hz, sample_rate), np.float32)
+    if not matrix.any(axis=0).all():
         raise ValueError(
-            f"f_min and f_max must lie below {sample_rate / 2:g} Hz, half of the sample rate."
+            f"{matrix.shape[1]} filters are too narrow. Use fewer, or a longer window."
         )
-    points = mel_points(n_filters, f_min, top)
-    bins = fftpack.rfftfreq(n_fft, 1 / sample_rate)[:, None]
-    rising = (bins - points[:-2]) / (points[1:-1] - points[:-2])
-    falling = (points[2:] - bins) / (points[2:] - points[1:-1])
-    filters = np.maximum(0, np.minimum(rising, falling)).astype(np.float32)
-    if not filters.any(axis=0).all():
-        raise ValueError(f"{n_filters} filters are too narrow. Use fewer, or a longer window.")
-    return filters
+    return matrix
 
 
 @lru_cache(maxsize=32)
@@ -94,27 +111,58 @@ def _scratch(size: int) -> np.ndarray:
     return _thread.scratch[:size]
 
 
+@kernel
+def _filter_powers(spectra: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
+    values = spectra.reshape(-1)
+    for i in range(len(values)):
+        values[i] *= values[i]
+    np.dot(spectra, matrix, out)
+
+
+@kernel
 def floored_log(energies: np.ndarray) -> np.ndarray:
     """The natural log, in place, floored 100 dB below the mean."""
-    energies += f32(max(_FLOOR * float(energies.sum()) / energies.size, 1e-35))
-    return np.log(energies, out=energies)
+    values, total = energies.reshape(-1), 0.0
+    for i in range(len(values)):
+        total += values[i]
+    floor = f32(max(_FLOOR * total / len(values), 1e-35))
+    for i in range(len(values)):
+        values[i] = log(values[i] + floor)
+    return energies
 
 
-def mel_energies(
+def band_energies(
     samples: np.ndarray,
     sample_rate: int,
+    filters: Filters,
     *,
-    n_filters: int,
-    window: float,
-    hop: float,
-    taper: str,
-    preemphasis: float,
-    f_min: float,
-    f_max: float | None,
+    window: float = 0.025,
+    hop: float = 0.01,
+    taper: str = "hamming",
+    preemphasis: float = 0.97,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mel energies ``(n_frames, n_filters)``, and each frame's power before any filtering.
+    """Each frame's energy in a bank of filters.
 
-    Each frame loses its mean, is pre-emphasised and tapered. Times are in seconds.
+    A frame loses its mean, and is pre-emphasised and tapered.
+
+    Parameters
+    ----------
+    samples : float32 ndarray of shape (n,)
+    sample_rate : int
+    filters : hashable callable
+        From frequencies in Hz ``(n_bins,)`` and the sample rate to power gains
+        ``(n_bins, n_filters)``, such as ``MelFilters(24)``. It is called once, and remembered.
+    window, hop : float
+        In seconds. Frame i is centred on ``i * hop``.
+    taper : {"hamming", "hann"}
+    preemphasis : float
+        The coefficient a of the filter ``1 - a/z``.
+
+    Returns
+    -------
+    energies : ndarray of shape (n_frames, n_filters)
+    powers : ndarray of shape (n_frames,)
+        Each frame's power before any filtering.
     """
     width = round(window * sample_rate)
     if len(samples) < width:
@@ -122,26 +170,18 @@ def mel_energies(
             f"the clip is too short: {len(samples) / sample_rate:.4f} s, less than one window of "
             f"{window:g} s. Remove the row."
         )
-    n_fft = fft.next_fast_len(width, real=True)
-    filters = mel_filters(sample_rate, n_fft, n_filters, f_min, f_max)
+    matrix, weights = _filter_matrix(filters, sample_rate, width), _taper(taper, width)
     n_frames = count_frames(len(samples), sample_rate, hop)
-    mel = np.empty((n_frames, n_filters), np.float32)
+    energies = np.empty((n_frames, matrix.shape[1]), np.float32)
     powers = np.empty(n_frames, np.float32)
-    buffer = _scratch(_BLOCK_FRAMES * n_fft).reshape(-1, n_fft)
-    samples = samples.view()
+    buffer = _scratch(_BLOCK_FRAMES * len(matrix)).reshape(_BLOCK_FRAMES, -1)
+    samples = np.ascontiguousarray(samples, np.float32).view()
     samples.flags.writeable = False  # numba would compile once more for a writable array
+    step, emphasis = hop * sample_rate, float(preemphasis)
     for first in range(0, n_frames, _BLOCK_FRAMES):
         frames = buffer[: n_frames - first]
-        _cut_frames(
-            samples,
-            first,
-            hop * sample_rate,
-            _taper(taper, width),
-            float(preemphasis),
-            frames,
-            powers[first:],
-        )
+        _cut_frames(samples, first, step, weights, emphasis, frames, powers[first:])
         # Unlike scipy.fft, this transform works in place.
         spectra = fftpack.rfft(frames, overwrite_x=True)
-        np.matmul(np.square(spectra, out=spectra), filters, out=mel[first:][: len(frames)])
-    return mel, powers
+        _filter_powers(spectra, matrix, energies[first : first + len(frames)])
+    return energies, powers

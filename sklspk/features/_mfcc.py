@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+from sklspk._utils.jit import kernel
 from sklspk._utils.params import check_choice, check_count, check_number
 from sklspk.audio._activity import is_active, is_speech
 from sklspk.features._filterbank import floored_log
@@ -18,6 +19,17 @@ _DELTA_REACH = 2
 @lru_cache(maxsize=32)
 def _dct_matrix(n_filters: int, n_ceps: int) -> np.ndarray:
     return np.ascontiguousarray(fft.dct(np.eye(n_filters), norm="ortho")[:, :n_ceps], np.float32)
+
+
+@kernel
+def _cepstra(
+    levels: np.ndarray, dct: np.ndarray, powers: np.ndarray, log_energy: bool, deltas: int
+) -> np.ndarray:
+    static = np.dot(levels, dct)
+    if log_energy:
+        for t, level in enumerate(floored_log(powers.copy())):
+            static[t, 0] = level
+    return with_deltas(static, deltas, _DELTA_REACH) if deltas else static
 
 
 class MFCCFeaturizer(SpectralFeaturizer):
@@ -39,6 +51,9 @@ class MFCCFeaturizer(SpectralFeaturizer):
         Put the frame's log energy in place of the first cepstrum.
     denoise : bool
         Subtract each filter's steady noise, estimated from the clip itself.
+    floor_db : float, optional
+        Add to each filter this level, relative to its mean over the clip, such as -27. It masks
+        faint hiss and the tails of echoes, which tell the session and not the speaker.
     vad : bool
         After the deltas, keep only the frames that are loud enough to be speech.
     window, hop : float
@@ -63,6 +78,7 @@ class MFCCFeaturizer(SpectralFeaturizer):
         *,
         log_energy: bool = True,
         denoise: bool = False,
+        floor_db: float | None = None,
         vad: bool = False,
         window: float = 0.02,
         hop: float = 0.01,
@@ -85,6 +101,7 @@ class MFCCFeaturizer(SpectralFeaturizer):
         self.normalize = normalize
         self.log_energy = log_energy
         self.denoise = denoise
+        self.floor_db = floor_db
         self.vad = vad
         self.window = window
         self.hop = hop
@@ -103,13 +120,10 @@ class MFCCFeaturizer(SpectralFeaturizer):
         check_number("sliding_window (in seconds)", self.sliding_window, 2 * self.hop)
 
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
-        mel, powers = self._mel_energies(samples, sample_rate, self.n_filters)
+        levels, powers = self._log_mel(samples, sample_rate, self.n_filters)
         del samples  # hours of them outweigh everything that follows
-        cepstra = self._log_energies(mel, powers) @ _dct_matrix(self.n_filters, self.n_ceps)
-        del mel
-        if self.log_energy:
-            cepstra[:, 0] = floored_log(powers.copy())
-        frames = with_deltas(cepstra, self.deltas, _DELTA_REACH) if self.deltas else cepstra
+        dct = _dct_matrix(self.n_filters, self.n_ceps)
+        frames = _cepstra(levels, dct, powers, bool(self.log_energy), self.deltas)
         if self.vad:
             speech = is_speech(powers)
             frames, powers = frames[speech], powers[speech]

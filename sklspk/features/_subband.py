@@ -26,6 +26,8 @@ class SubbandFeaturizer(SpectralFeaturizer):
         The highest order of time derivative to append, each a slope over five frames.
     denoise : bool
         Subtract each filter's steady noise, estimated from the clip itself.
+    floor_db : float, optional
+        See :class:`MFCCFeaturizer`.
     vad : bool
         After the deltas, keep only the frames that are loud enough to be speech.
     keep_level : bool
@@ -49,6 +51,7 @@ class SubbandFeaturizer(SpectralFeaturizer):
         *,
         deltas: int = 1,
         denoise: bool = True,
+        floor_db: float | None = None,
         vad: bool = False,
         keep_level: bool = False,
         window: float = 0.04,
@@ -68,6 +71,7 @@ class SubbandFeaturizer(SpectralFeaturizer):
         self.n_bands = n_bands
         self.deltas = deltas
         self.denoise = denoise
+        self.floor_db = floor_db
         self.vad = vad
         self.keep_level = keep_level
         self.window = window
@@ -84,9 +88,8 @@ class SubbandFeaturizer(SpectralFeaturizer):
 
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         n_filters = 2 * self.n_bands + (not self.keep_level)
-        mel, powers = self._mel_energies(samples, sample_rate, n_filters)
+        levels, powers = self._log_mel(samples, sample_rate, n_filters)
         del samples  # hours of them outweigh everything that follows
-        levels = self._log_energies(mel, powers)
         levels *= 0.5
         static = np.diff(levels, prepend=np.float32(0)) if self.keep_level else np.diff(levels)
         frames = with_deltas(static, self.deltas, _DELTA_REACH)

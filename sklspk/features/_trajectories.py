@@ -10,7 +10,10 @@ _SMALLEST_VARIANCE = 1e-8
 
 @kernel
 def with_deltas(static: np.ndarray, order: int, reach: int) -> np.ndarray:
-    """Append regression slopes over ``±reach`` frames, ``order`` times; end frames repeat."""
+    """Append regression slopes over ``±reach`` frames, ``order`` times; end frames repeat.
+
+    ``static`` is a C-contiguous array ``(n_frames, n_features)``.
+    """
     n_frames, width = static.shape
     out = np.empty((n_frames, (order + 1) * width), np.float32)
     scale = 3 / (reach * (reach + 1) * (2 * reach + 1))

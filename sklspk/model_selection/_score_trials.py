@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
 from sklspk.base._kinds import is_recording
-from sklspk.recognizers import ScoreFusion, enroll
-from sklspk.recognizers._reach import back_end, embed, unwrap
+from sklspk.recognizers import enroll
+from sklspk.recognizers._reach import back_end, embed, takes_vectors, unwrap
 from sklspk.recognizers._trials import take
-from sklspk.recognizers._wrapper import Wrapper
 
 _RECORDINGS_AT_ONCE = 1024
 
@@ -39,13 +37,7 @@ def _finder(data: Any) -> Callable[[Any], Any]:
 
 def _embed_once(estimator: Any, rows: list[Any]) -> Any:
     if np.ndim(rows[0]) == 1:
-        first = unwrap(estimator)
-        while isinstance(first, Pipeline | Wrapper) and not isinstance(first, ScoreFusion):
-            first = unwrap(first[0] if isinstance(first, Pipeline) else first.estimator_)
-        ready = getattr(first, "input_kind", "vectors") != "vectors" and not isinstance(
-            first, Wrapper
-        )
-        return np.array(rows) if ready else embed(estimator, np.array(rows))
+        return embed(estimator, np.array(rows)) if takes_vectors(estimator) else np.array(rows)
     starts = range(0, len(rows), _RECORDINGS_AT_ONCE)
     parts = [embed(estimator, rows[start : start + _RECORDINGS_AT_ONCE]) for start in starts]
     return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else list(chain(*parts))

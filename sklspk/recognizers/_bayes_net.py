@@ -98,12 +98,8 @@ class BayesNetVerifier(FrameStage, BaseSpeakerModel):
         self.verbose = verbose
 
     def _spectral_model(self) -> GMMUBMVerifier:
-        model = GMMUBMVerifier()
-        return clone(
-            model.set_params(
-                **{k: getattr(self, k) for k in model.get_params() if hasattr(self, k)}
-            )
-        )
+        shared = GMMUBMVerifier().get_params().keys() & self.get_params().keys()
+        return clone(GMMUBMVerifier(**{name: getattr(self, name) for name in shared}))
 
     def _check_params(self) -> None:
         self._spectral_model()._check_params()
@@ -124,9 +120,8 @@ class BayesNetVerifier(FrameStage, BaseSpeakerModel):
 
     def fit(self, X: Any, y: Any, sessions: Any = None) -> Self:
         """Learn the backgrounds, and from ``sessions`` how far pitch can be trusted across them."""
-        super().fit(X, y)
+        X, codes = self._fit(X, y)
         self.population_ = self.speakers_["pitch"][:: -(-len(self.classes_) // _MOST_IN_POPULATION)]
-        X, codes = self._check_input(X, fitting=False), np.searchsorted(self.classes_, np.ravel(y))
         sessions = read_sessions(X, sessions, self._name)
         known = np.zeros(len(X), int) if sessions is None else sessions
         self.pitch_drift_: Any = self.pitch_drift

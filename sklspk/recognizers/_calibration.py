@@ -55,6 +55,11 @@ class LogRatioWrapper(Wrapper):
     p_target: float
     n_jobs: int | None
 
+    @property
+    def tunes_on_trials(self) -> bool:
+        """Whether ``fit`` makes target trials, and so needs sessions."""
+        return True
+
     @abstractmethod
     def _fit_members(self, X: Any, y: np.ndarray, sessions: Any) -> list[Any]:
         """Fit the members on everything, and return them."""

@@ -5,11 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from sklspk._utils.members import NamedMembersMixin, check_names, is_named_list
-from sklspk.base._kinds import kind_of
+from sklspk.audio._audio import source_header
+from sklspk.base._featurizer import featurize_together, shares_decoding
+from sklspk.base._kinds import check_audio, kind_of
+from sklspk.base._stage import map_rows
 from sklspk.embeddings import IVectorExtractor
 from sklspk.features import MFCCFeaturizer
 from sklspk.recognizers._calibration import LogRatioWrapper
@@ -25,6 +28,39 @@ from sklspk.recognizers._reach import (
 )
 from sklspk.recognizers._wrapper import clone_or_default
 
+# Sharing holds every member's features at once. Beyond this, memory matters more than decoding.
+_MOST_SHARED_HOURS = 8
+
+
+def _shared_featurizers(members: list[Any], X: Any) -> dict[int, Any]:
+    """The featurizers that members start with, by position, if they should share a decoding."""
+    found = {
+        i: member[0]
+        for i, member in enumerate(members)
+        if type(member) is Pipeline and len(member) > 1 and shares_decoding(member[0])
+    }
+    if len(found) < 2:
+        return {}
+    headers = map_rows(source_header, check_audio(X, "ScoreFusion"), "ScoreFusion")
+    seconds = sum(header.n_samples / header.sample_rate for header in headers)
+    return found if seconds <= 3600 * _MOST_SHARED_HOURS else {}
+
+
+def _past_featurizers(members: list[Any], shared: dict[int, Any], X: Any) -> list[tuple[Any, Any]]:
+    """Each member with its X, or what follows a shared featurizer with its features."""
+    inputs = [(member, X) for member in members]
+    if shared:
+        for i, features in zip(shared, featurize_together(list(shared.values()), X), strict=True):
+            inputs[i] = members[i][1:], features
+    return inputs
+
+
+def _rejoined(member: Any, rest: Any) -> Any:
+    """``rest`` behind a copy of the member's featurizer, if that was taken off."""
+    if isinstance(member, Pipeline) and len(rest) < len(member):
+        rest.steps.insert(0, copy.deepcopy(member.steps[0]))
+    return rest
+
 
 class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
     """Join several recognizers' scores into one natural log-likelihood ratio.
@@ -32,8 +68,9 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
     Parameters
     ----------
     estimators : list of (name, recognizer or pipeline), optional
-        All take the same X. A search reaches ``name__parameter``. By default a GMM-UBM and
-        i-vectors with PLDA or, for vectors, PLDA and cosine scoring.
+        All take the same X, and up to 8 hours of audio are decoded once for all. A search reaches
+        ``name__parameter``. By default a GMM-UBM and i-vectors with PLDA or, for vectors, PLDA and
+        cosine scoring.
     weights : list of float, optional
         Sum the scores with these weights, and learn none. That needs one training and no sessions,
         but the result is not calibrated.
@@ -64,6 +101,11 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
         self.p_target = p_target
         self.n_jobs = n_jobs
 
+    @property
+    def tunes_on_trials(self) -> bool:
+        """Whether ``fit`` makes target trials, and so needs sessions."""
+        return self.weights is None
+
     def _check_params(self) -> None:
         super()._check_params()
         if self.estimators is not None and not (self.estimators and is_named_list(self.estimators)):
@@ -72,7 +114,7 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
 
     def fit(self, X: Any, y: Any, sessions: Any = None) -> Self:
         """Fit the estimators and, unless they are given, the weights: see ``ScoreCalibrator``."""
-        if self.weights is None:
+        if self.tunes_on_trials:
             return super().fit(X, y, sessions)
         self.coef_, self.intercept_ = np.array(self.weights, float), 0.0
         if self.coef_.shape != (len(self._unfitted(X)),) or not np.isfinite(self.coef_).all():
@@ -89,8 +131,13 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
         return [clone_or_default(None, X), make_pipeline(*front, IVectorExtractor(), PLDAScorer())]
 
     def _fit_members(self, X: Any, y: np.ndarray, sessions: Any) -> list[Any]:
-        self._adopt([fit_with_sessions(member, X, y, sessions) for member in self._unfitted(X)])
-        return self.estimators_
+        members = self._unfitted(X)
+        shared = {i: one.fit(X, y) for i, one in _shared_featurizers(members, X).items()}
+        inputs = _past_featurizers(members, shared, X)
+        for i, member in enumerate(members):
+            rest, own = inputs.pop(0)  # which frees each one's features once it has trained
+            members[i] = _rejoined(member, fit_with_sessions(rest, own, y, sessions))
+        return self._adopt(members).estimators_
 
     def _adopt(self, fitted: list[Any]) -> Self:
         if any(list(member.classes_) != list(fitted[0].classes_) for member in fitted):
@@ -98,11 +145,16 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
         self.estimators_, self.classes_ = fitted, fitted[0].classes_
         return self
 
-    def _inputs(self, X: Any) -> list[tuple[Any, Any]]:
-        """Each member with its X. A row that ``_embed`` made is a dict of every member's."""
+    def _inner(self) -> list[Any]:
         check_is_fitted(self, "estimators_")
-        split = isinstance(X, list) and bool(X) and isinstance(X[0], dict)
-        return [(m, [row[i] for row in X] if split else X) for i, m in enumerate(self.estimators_)]
+        return self.estimators_
+
+    def _inputs(self, X: Any) -> list[tuple[Any, Any]]:
+        """What is left to run of each member, with its X. ``_embed`` makes rows that are dicts."""
+        members = self._inner()
+        if isinstance(X, list) and X and isinstance(X[0], dict):
+            return [(member, [row[i] for row in X]) for i, member in enumerate(members)]
+        return _past_featurizers(members, _shared_featurizers(members, X), X)
 
     def _embed(self, X: Any) -> Any:
         columns = [embed(member, own) for member, own in self._inputs(X)]
@@ -125,8 +177,9 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
 
     def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""
-        return self._around([enroll(member, own, y, keep=keep) for member, own in self._inputs(X)])
+        rests = [enroll(rest, own, y, keep=keep) for rest, own in self._inputs(X)]
+        return self._around(list(map(_rejoined, self.estimators_, rests)))
 
     def unenroll(self, speakers: Any) -> Self:
         """An independent fitted recognizer without these speakers."""
-        return self._around([unenroll(member, speakers) for member, _ in self._inputs(None)])
+        return self._around([unenroll(member, speakers) for member in self._inner()])

@@ -65,6 +65,16 @@ def back_end(estimator: Any) -> Any:
     return final._back_end() if hasattr(final, "_back_end") else final
 
 
+def takes_vectors(estimator: Any) -> bool:
+    """Whether the fitted estimator's first step takes vectors, as any stock estimator does."""
+    first = unwrap(estimator)
+    if isinstance(first, Pipeline):
+        return takes_vectors(first[0])
+    if inner := getattr(first, "_inner", None):
+        return all(map(takes_vectors, inner()))
+    return getattr(first, "input_kind", "vectors") == "vectors"
+
+
 def _takes_sessions(estimator: Any) -> bool:
     while isinstance(estimator, Pipeline):
         estimator = estimator[-1]
@@ -74,9 +84,7 @@ def _takes_sessions(estimator: Any) -> bool:
 def needs_sessions(estimator: Any) -> bool:
     """Whether some part tunes on target trials, which copies of one row must never make."""
     parts = estimator, *estimator.get_params().values()
-    return any(
-        hasattr(part, "fit_scores") and getattr(part, "weights", None) is None for part in parts
-    )
+    return any(getattr(part, "tunes_on_trials", False) for part in parts)
 
 
 def fit_with_sessions(estimator: Any, X: Any, y: Any, sessions: Any) -> Any:

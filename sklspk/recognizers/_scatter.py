@@ -19,6 +19,7 @@ def speaker_means(X: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def scatter(X: np.ndarray, codes: np.ndarray) -> Scatter:
+    X = np.asarray(X, np.float64)
     counts, means = speaker_means(X, codes)
     return Scatter(counts, means, X.T @ X - (means.T * counts) @ means)
 

@@ -105,8 +105,14 @@ class GMMUBMVerifier(FrameStage, BaseSpeakerModel):
                 n_jobs=self.n_jobs,
                 verbose=self.verbose,
             )
-            self.nuisance_ = nuisance_axes(
-                X, codes, self.ubm_.mixture_, self.n_nuisance, n_jobs=self.n_jobs
+            self.nuisance_, _ = nuisance_axes(
+                X,
+                codes,
+                self.ubm_.mixture_,
+                self.n_nuisance,
+                most_auto=30,
+                relevance=16.0,
+                n_jobs=self.n_jobs,
             )
 
     def _model_speakers(self, X: list[np.ndarray], codes: np.ndarray) -> dict[str, np.ndarray]:

@@ -16,7 +16,7 @@ _PAIRS_AT_ONCE = 4096
 
 def unit_length(X: np.ndarray) -> np.ndarray:
     """Scale each row, in place, to length 1. A zero row stays zero."""
-    X /= np.sqrt(np.maximum(np.einsum("ij,ij->i", X, X), 1e-300))[:, None]
+    X /= np.sqrt(np.maximum(np.einsum("ij,ij->i", X, X), np.finfo(X.dtype).tiny))[:, None]
     return X
 
 
@@ -74,9 +74,10 @@ class VectorScorer(BaseSpeakerModel):
         return diagonalize(spread.T @ spread, within)[1][:, :size]
 
     def _prepare(self, X: np.ndarray) -> np.ndarray:
-        X = X - self.center_
-        if self.whitening_ is not None:
-            X = X @ self.whitening_
+        if self.whitening_ is None:  # long vectors come this way, and stay float32
+            X = X - self.center_.astype(X.dtype)
+        else:
+            X = (X - self.center_) @ self.whitening_
         if self.length_norm:
             unit_length(X)
         return X if self.lda_ is None else X @ self.lda_

@@ -65,6 +65,9 @@ class Wrapper(BaseRecognizer):
         check_is_fitted(self, "estimator_")
         return self.estimator_
 
+    def _inner(self) -> list[Any]:
+        return [self._fitted()]
+
     def _embed(self, X: Any) -> Any:
         return embed(self._fitted(), X)
 

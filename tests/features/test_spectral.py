@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import fft, signal
 
-from sklspk import Audio, MFCCFeaturizer, SubbandFeaturizer
+from sklspk import Audio, LogMelFeaturizer, MFCCFeaturizer, SubbandFeaturizer
+from sklspk.features._filterbank import floored_log
 
 
 def textbook_log_mel(x, n_filters, width, taper):
@@ -101,3 +102,29 @@ def test_the_rate_is_the_lowest_up_to_16_khz(tone):
 def test_bad_parameters(tone, params):
     with pytest.raises(ValueError, match=next(iter(params))):
         MFCCFeaturizer(**params).fit_transform([tone(100)])
+
+
+def test_log_mel_matches_the_textbook_less_its_level(rng):
+    audio = Audio(rng.normal(0, 0.1, 8000), 16000)
+    energies = np.exp(textbook_log_mel(audio.samples, 48, 400, "hann"))
+    expected = np.log(energies + 10**-2.7 * energies.mean(axis=0))
+    frames = LogMelFeaturizer().fit_transform([audio])[0]
+    np.testing.assert_allclose(frames, expected - expected.mean(), atol=1e-3)
+
+
+def test_denoising_matches_the_textbook(rng):
+    audio = Audio(rng.normal(0, 0.1, 8000), 16000)
+    energies = np.pad(
+        np.exp(textbook_log_mel(audio.samples, 20, 400, "hann")), [(1, 1), (0, 0)], "edge"
+    )
+    smooth = (energies[:-2] + energies[1:-1] + energies[2:]) / 3
+    expected = np.log(np.maximum(smooth - np.sort(smooth, axis=0)[len(smooth) // 5], smooth / 10))
+    frames = LogMelFeaturizer(20, denoise=True, floor_db=None).fit_transform([audio])[0]
+    np.testing.assert_allclose(frames, expected - expected.mean(), atol=2e-3)
+
+
+def test_the_logarithm_is_exact_to_float32():
+    for scale in np.geomspace(1e-20, 1e20, 9):
+        energies = (scale * np.geomspace(0.1, 10, 1000)).astype(np.float32)
+        expected = np.log(energies.astype(float))
+        np.testing.assert_allclose(floored_log(energies), expected, rtol=3e-7, atol=3e-7)

@@ -7,12 +7,15 @@ from sklearn.preprocessing import StandardScaler
 from sklspk import (
     Audio,
     CosineScorer,
+    GMMUBMVerifier,
+    MFCCFeaturizer,
     NoiseAugmenter,
     OpenSetClassifier,
     PLDAScorer,
     ScoreCalibrator,
     ScoreFusion,
     ScoreNormalizer,
+    score_speakers,
 )
 from sklspk.datasets import make_speakers
 from sklspk.metrics import cllr, min_cllr
@@ -106,3 +109,18 @@ def test_given_weights_need_no_sessions(vectors):
         w * s.fit(X, y).score_speakers(X) for w, s in [(1, PLDAScorer()), (3, CosineScorer())]
     )
     np.testing.assert_allclose(ScoreFusion(weights=[1, 3]).fit(X, y).score_speakers(X), expected)
+
+
+@pytest.mark.parametrize(("hours", "decodings"), [(8, 1), (0, 2)])
+def test_fusion_decodes_once_unless_the_corpus_is_large(speech, monkeypatch, hours, decodings):
+    monkeypatch.setattr("sklspk.recognizers._fusion._MOST_SHARED_HOURS", hours)
+    calls = []
+    X = [row.map(lambda samples, rate: calls.append(1) or samples) for row in speech.data]
+    members = [(f"n{n}", make_pipeline(MFCCFeaturizer(n), GMMUBMVerifier(4))) for n in (5, 9)]
+    fusion = ScoreFusion(members, weights=[1, 2]).fit(X, speech.target)
+    gallery = fusion.enroll(X, speech.target)
+    scores = gallery.score_speakers(X)
+    assert len(calls) == 3 * decodings * len(X)
+    alone = [score_speakers(member.fit(X, speech.target), X) for _, member in members]
+    np.testing.assert_allclose(scores, alone[0] + 2 * alone[1], atol=1e-5)
+    assert gallery.estimators_[0][0] is not fusion.estimators_[0][0]

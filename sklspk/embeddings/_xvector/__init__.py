@@ -1,0 +1,1 @@
+"""A small neural speaker embedding that trains on a processor."""

@@ -1,0 +1,64 @@
+"""``LogMelFeaturizer``."""
+
+import os
+
+import numpy as np
+
+from sklspk._utils.params import check_count
+from sklspk.audio._activity import is_active
+from sklspk.features._spectral import SpectralFeaturizer
+
+
+class LogMelFeaturizer(SpectralFeaturizer):
+    """The log energies of mel filters, from low to high, as ``XVectorExtractor`` reads them.
+
+    Each clip's level is removed: its active frames have a mean of zero.
+
+    Parameters
+    ----------
+    n_filters : int
+    denoise, floor_db, window, hop, taper, preemphasis, f_min, f_max
+        See :class:`MFCCFeaturizer`.
+    sample_rate, cache_dir, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`.
+    """
+
+    def __init__(
+        self,
+        n_filters: int = 48,
+        *,
+        denoise: bool = False,
+        floor_db: float | None = -27.0,
+        window: float = 0.025,
+        hop: float = 0.01,
+        taper: str = "hann",
+        preemphasis: float = 0.97,
+        f_min: float = 20.0,
+        f_max: float | None = None,
+        sample_rate: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+        )
+        self.n_filters = n_filters
+        self.denoise = denoise
+        self.floor_db = floor_db
+        self.window = window
+        self.hop = hop
+        self.taper = taper
+        self.preemphasis = preemphasis
+        self.f_min = f_min
+        self.f_max = f_max
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_count("n_filters", self.n_filters, 1, 512)
+
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        levels, powers = self._log_mel(samples, sample_rate, self.n_filters)
+        active = is_active(powers).astype(np.float32)
+        levels -= (active @ levels).mean() / active.sum()
+        return levels
