@@ -71,13 +71,16 @@ def audio_stages() -> None:
         "RandomEqualizer": (sklspk.RandomEqualizer(), 2 * bare_ffts(23, 2048)),
         "TelephoneChannel": (sklspk.TelephoneChannel(), np.nan),
         "SilenceRemover": (sklspk.SilenceRemover(), np.nan),
-        "MultichannelEnhancer": (sklspk.MultichannelEnhancer(), 2 * bare_ffts(41, 4096)),
+        "MultichannelEnhancer": (
+            sklspk.MultichannelEnhancer(enough_snr_db=200),
+            2 * bare_ffts(41, 4096),
+        ),
     }
     with tempfile.TemporaryDirectory() as folder:
         *files, long_file = (Path(folder, f"{row}.wav") for row in range(N_CLIPS + 1))
         joined = Audio(np.concatenate([clip.samples for clip in clips]), 16000)
         for audio, path in zip([*clips, joined], [*files, long_file], strict=True):
-            audio.write(path, subtype="PCM_16")
+            Audio(audio.samples / 2, 16000).write(path, subtype="PCM_16")
         inputs = {"arrays": clips, "files": files, "one array": [joined], "one file": [long_file]}
         rows = {
             "decoding": {
@@ -147,9 +150,9 @@ def model_stages() -> None:
             cosine(sklspk.SupervectorExtractor()),
             1.5 * bare_product(241, 121, 64),
         ),
-        "XVectorExtractor": (
+        "XVectorExtractor, 50 steps": (
             [sklspk.LogMelFeaturizer()],
-            cosine(sklspk.XVectorExtractor()),
+            cosine(sklspk.XVectorExtractor(max_iter=50)),
             bare_product(241, 340, 340),
         ),
         "PLDAScorer": (ivectors, sklspk.PLDAScorer(), np.nan),

@@ -41,7 +41,7 @@ def _far_room(rir: Any) -> Any:
 def make_identifier(
     noise: Any = None, rir: Any = None, random_state: RandomState = None, *, n_jobs: int | None = -1
 ) -> MulticonditionClassifier:
-    """A closed-set identifier from audio: the union model and i-vectors, trained in noise.
+    """A closed-set identifier from audio: the union model fused with embeddings, trained in noise.
 
     Fit it on the speakers themselves; some twenty seconds of each are enough.
 
@@ -60,10 +60,10 @@ def make_identifier(
         UnionGMMClassifier(128, stream_floor=0.14, frame_floor=2.0, n_jobs=n_jobs),
     )
 
-    def supervectors(normalize: str) -> Any:
+    def supervectors(**params: Any) -> Any:
         return make_pipeline(
             MFCCFeaturizer(
-                24, 32, 1, normalize, denoise=True, window=0.032, taper="hann", n_jobs=n_jobs
+                24, 32, 1, denoise=True, window=0.032, taper="hann", n_jobs=n_jobs, **params
             ),
             SupervectorExtractor(64, relevance=2.0, n_jobs=n_jobs),
             CosineScorer(None, whiten=False),
@@ -74,8 +74,8 @@ def make_identifier(
     )
     members = [
         ("union", union),
-        ("supervectors", supervectors("gain")),
-        ("centered", supervectors("mean")),
+        ("supervectors", supervectors()),
+        ("normalized", supervectors(normalize="meanvar", floor_db=-27)),
         ("xvectors", xvectors),
     ]
     conditions = [
@@ -86,7 +86,7 @@ def make_identifier(
         ("near", make_pipeline(_near_room(), _noise(noise, 20, 45))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, 5, 40))),
     ]
-    fusion = ScoreFusion(members, weights=[1.0, 1.4, 1.4, 0.55])
+    fusion = ScoreFusion(members, weights=[1.0, 0.85, 1.9, 0.75])
     return MulticonditionClassifier(fusion, conditions, n_copies=18, random_state=random_state)
 
 

@@ -106,9 +106,12 @@ def times_binomial(typing: Any, f: Any, q: Any, below: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         old = cgutils.unpack_tuple(builder, args[0])
-        products = [builder.fmul(args[1], term, flags=("contract",)) for term in old]
-        pairs = zip(products, [args[2], *old], strict=False)
-        return cgutils.pack_array(builder, [builder.fadd(*p, flags=("contract",)) for p in pairs])
+        new = []
+        # From the top down, each term can overwrite its own register.
+        for term, lower in reversed(list(zip(old, [args[2], *old], strict=False))):
+            product = builder.fmul(args[1], term, flags=("contract",))
+            new.append(builder.fadd(product, lower, flags=("contract",)))
+        return cgutils.pack_array(builder, new[::-1])
 
     return f(f, q, below), emit
 

@@ -263,6 +263,11 @@ def from_samples(samples: np.ndarray, sample_rate: int) -> Audio:
     return Audio._assemble(_Memory(samples, sample_rate, True), (), None)
 
 
+def in_memory(audio: Audio) -> Audio:
+    """Decoded, whatever its samples hold."""
+    return Audio._assemble(_Memory(*audio._decode()), (), audio.session)
+
+
 def last_scene(audio: Audio) -> Any:
     return next((step.scene for step in reversed(audio._steps) if step.scene is not None), None)
 

@@ -7,11 +7,13 @@ from sklspk._utils.errors import located
 from sklspk.acoustics._measures import direct_arrival
 from sklspk.audio._audio import Audio, read_usable
 from sklspk.audio._samples import by_channel, mean_power, resample
+from sklspk.corruption._bank import fetch
 
 
 def read_response(rir: Audio, sample_rate: int) -> np.ndarray:
+    source = fetch(rir)
     with located(f"the rir ({rir})"):
-        response, rate = read_usable(rir)
+        response, rate = read_usable(source)
     # The margin keeps a response that starts on its peak from losing half of it to resampling.
     margin = [(0, 0) if rate == sample_rate else (rate // 100, rate // 100), (0, 0)]
     return resample(np.pad(by_channel(response), margin), rate, sample_rate)

@@ -32,7 +32,8 @@ class NoiseAugmenter(BaseCorruptor):
     noise : str, path, Audio, or a list of them
         ``"white"``, ``"pink"``, ``"brown"``, ``"tonal"``, ``"melody"`` (a ring tune), ``"babble"``
         (synthetic voices), or a file or folder of recordings. Each row gets one at random. Only
-        the excerpt that it needs is read, and a short recording is looped.
+        the excerpt that it needs is read, and a short recording is looped. Up to 130 MB of short
+        recordings that are used often stay decoded.
     snr_db : float or (low, high)
         The signal-to-noise ratio in dB, or a range to draw it from. None adds recordings at the
         level that they were recorded at.

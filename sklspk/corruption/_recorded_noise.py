@@ -4,6 +4,7 @@ import numpy as np
 
 from sklspk.audio._audio import Audio, from_samples
 from sklspk.audio._samples import peak, resample
+from sklspk.corruption._bank import fetch
 from sklspk.corruption._synthetic_noise import looped
 
 # An excerpt fainter than this is a gap in the recording: raising it would add only codec dither.
@@ -13,13 +14,14 @@ _RESAMPLING_MARGIN = 0.001
 
 def audible_segment(recording: Audio, seconds: float, rng: np.random.Generator) -> Audio:
     """A random segment that is not a gap, decoded; the whole recording if that is shorter."""
-    duration, seconds = recording.duration, seconds + _RESAMPLING_MARGIN
+    source = fetch(recording)
+    duration, seconds = source.duration, seconds + _RESAMPLING_MARGIN
     if duration <= seconds + _RESAMPLING_MARGIN:
-        candidates = iter([recording])
+        candidates = iter([source])
     else:
         first, last = rng.uniform(0, duration - seconds), duration - seconds
         starts = np.append(np.arange(first, last, seconds), [last, *np.arange(0, first, seconds)])
-        candidates = (recording.segment(start, start + seconds) for start in starts)
+        candidates = (source.segment(start, start + seconds) for start in starts)
     loudest, highest = np.zeros(0), 0.0
     for candidate in candidates:
         samples = candidate.samples
@@ -31,7 +33,7 @@ def audible_segment(recording: Audio, seconds: float, rng: np.random.Generator) 
             break
     if not highest:
         raise ValueError(f"the noise ({recording}) is empty or silent. Remove it.")
-    return from_samples(loudest, recording.sample_rate)
+    return from_samples(loudest, source.sample_rate)
 
 
 def noise_excerpt(

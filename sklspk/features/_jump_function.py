@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 from scipy import fft
 
@@ -60,7 +61,9 @@ def jump_density(counts: np.ndarray, x: np.ndarray, *, highest: float, floor: fl
     last = np.take_along_axis(curvature, trusted.sum(axis=1, keepdims=True) - 1, axis=1).real
     curvature = np.where(trusted, curvature, last) * np.cos(np.pi / 2 * u / highest) ** 2
     curvature[:, 0] /= 2
-    return (np.exp(-1j * x[..., None] * u) @ curvature[..., None])[..., 0].real * u[1] / np.pi
+    # The frequencies are evenly spaced, so the transform is a polynomial.
+    turns = np.exp(-1j * u[1] * x)
+    return polyval(turns, curvature.T[..., None], tensor=False).real * u[1] / np.pi
 
 
 def jump_mass(counts: np.ndarray) -> np.ndarray:

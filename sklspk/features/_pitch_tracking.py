@@ -140,6 +140,7 @@ def _band(n_taps: int, low: float, high: float) -> np.ndarray:
     return (below(high) - below(low)).astype(np.float32)
 
 
+@lru_cache(maxsize=2)
 def _taper(seconds: float) -> np.ndarray:
     """Its length is a multiple of eight, which leaves vector lanes no remainder."""
     return np.hanning(8 * round(seconds * _RATE / 8) + 2)[1:-1].astype(np.float32)

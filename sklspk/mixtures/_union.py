@@ -30,7 +30,9 @@ from sklspk._utils.lanes import (
 from sklspk.mixtures._statistics import Mixture
 
 # Added at every step, which keeps out both denormal numbers, which are slow, and 0 / 0.
-_TINY = {"float32": np.float32(1e-36), "float64": np.float64(1e-300)}
+_TINY: dict[str, Any] = {"float32": np.float32(1e-36), "float64": np.float64(1e-300)}
+_LEAST_TRUSTED = 1e-30
+_RARELY_LOST = 1e-42
 
 
 class UnionModels(NamedTuple):
@@ -43,12 +45,12 @@ class UnionModels(NamedTuple):
 
 
 def union_models(
-    mixtures: Mixture, unit: np.ndarray, *, stream_size: int, least: float
+    mixtures: Mixture, unit: np.ndarray, *, stream_size: int, floor: float, n_kept: int
 ) -> UnionModels:
     """Lay out mixtures shaped ``(K, groups, n_gaussians, ...)``, with 1 group or one per stream.
 
     Likelihoods are relative to the peak of a Gaussian with the variances ``unit`` ``(N S,)``.
-    ``least`` is the smallest product of them that must not underflow.
+    float32 is chosen if ``n_kept`` streams that have only the ``floor`` hardly underflow in it.
     """
     weights, means, variances = (np.asarray(array, np.float32) for array in mixtures)
     n_models, n_groups, n_gaussians = weights.shape
@@ -63,9 +65,9 @@ def union_models(
     heights = np.log2(scales * np.sqrt(2 / LOG2E * unit, dtype=f32).reshape(-1, 1, stream_size))
     peaks = sum(np.moveaxis(heights, -1, 0), np.log2(inner))
     # The f[m] of a component add up to at most the product of 1 + q over its streams.
-    most = np.log2(2 + np.exp2(peaks).sum(axis=3)).sum(axis=2).max() + np.log2(n_models)
-    headroom = 2.0 ** (120 - float(most))
-    if headroom > 2.0**-60 and least * headroom > 1e-31:
+    bits = np.log2(1 + floor + np.exp2(peaks).sum(axis=3)).sum(axis=2, dtype=np.float64)
+    headroom = 2.0**124 / float((outer * np.exp2(bits)).sum())
+    if headroom > 2.0**-60 and floor**n_kept * headroom > _RARELY_LOST:
         outer = (headroom * outer).astype(np.float32)  # a common factor cancels in posteriors
     else:
         outer = outer.astype(np.float64)
@@ -108,23 +110,34 @@ def _union_terms(
                     store(out, sums + m, load(out, sums + m) + f[m])
 
 
+def _run(x: np.ndarray, models: UnionModels, n_orders: int, floor: float) -> np.ndarray:
+    out = aligned_empty((len(x), len(models.weights), n_orders, WIDTH), models.weights.dtype)
+    sizes = tuple((0,) * size for size in (*models.scales.shape[3:], n_orders))
+    _union_terms(x, tuple(models), sizes, f32(floor), _TINY[out.dtype.name], out)
+    return out
+
+
 def union_likelihoods(
     frames: np.ndarray, models: UnionModels, *, most_left_out: int, floor: float
 ) -> np.ndarray:
     """f for m = 0 to ``most_left_out``, with ``floor`` added to every stream's likelihood.
 
-    The shape is ``(ceil(T / WIDTH), K, most_left_out + 1, WIDTH)``; see ``along_time``.
+    The shape is ``(ceil(T / WIDTH), K, most_left_out + 1, WIDTH)``; see ``along_time``. Only the
+    ratios between models count: each frame and order may have a factor of its own.
     """
     n_blocks = -(-len(frames) // WIDTH)
     x = aligned_empty((n_blocks, frames.shape[1], WIDTH), np.float32)
     padded = np.concatenate([frames, frames[[-1] * (-len(frames) % WIDTH)]])
     x[:] = padded.reshape(n_blocks, WIDTH, -1).transpose(0, 2, 1)
-    out = aligned_empty(
-        (n_blocks, len(models.weights), most_left_out + 1, WIDTH), models.weights.dtype
-    )
-    sizes = tuple((0,) * size for size in (*models.scales.shape[3:], most_left_out + 1))
-    _union_terms(x, tuple(models), sizes, f32(floor), _TINY[out.dtype.name], out)
-    return out
+    terms = _run(x, models, most_left_out + 1, floor)
+    if terms.dtype == np.float32:
+        # Blocks with a frame that fits no model are done again in float64.
+        lost = terms.max(axis=1).min(axis=(1, 2)) < _LEAST_TRUSTED
+        if lost.any():
+            wide = models._replace(weights=models.weights.astype(np.float64))
+            exact = _run(x[lost], wide, most_left_out + 1, floor)
+            terms[lost] = np.maximum(exact / exact.max(axis=1, keepdims=True), _TINY["float32"])
+    return terms
 
 
 @kernel

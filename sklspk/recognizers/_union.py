@@ -127,12 +127,12 @@ class UnionGMMClassifier(SpeakerMixtures):
     def _union_models(self) -> UnionModels:
         unit = self.data_variances_.reshape(len(self.backgrounds_), 1, -1).astype(np.float32)
         mixtures = self._mixtures((self.variance_ceiling or np.inf) * unit)
-        n_kept = self.n_features_in_ - self.stream_size * self._most_left_out()
         return union_models(
             mixtures,
             self.data_variances_,
             stream_size=self.stream_size,
-            least=self.stream_floor**n_kept,
+            floor=self.stream_floor**self.stream_size,
+            n_kept=self.n_streams_ - self._most_left_out(),
         )
 
     def _most_left_out(self) -> int:

@@ -135,3 +135,17 @@ def test_only_the_excerpt_is_read(speech, tmp_path, rng, monkeypatch):
 def test_bad_parameters(speech, params, message):
     with pytest.raises((ValueError, FileNotFoundError), match=message):
         NoiseAugmenter(**params).corrupt(speech.data[:1])
+
+
+def test_a_much_used_recording_is_kept_until_its_file_changes(speech, tmp_path, rng, monkeypatch):
+    path, reads, read = tmp_path / "noise.wav", [], soundfile.SoundFile.read
+    soundfile.write(path, rng.normal(0, 0.1, 16000 * 9), 16000)
+    monkeypatch.setattr(
+        soundfile.SoundFile, "read", lambda *args, **kw: reads.append(1) or read(*args, **kw)
+    )
+    row = NoiseAugmenter(path, random_state=0).corrupt(speech.data[:1])[0]
+    heard = [row.samples for _ in range(9)]
+    assert len(reads) == 3
+    np.testing.assert_array_equal(heard[0], heard[-1])
+    soundfile.write(path, rng.normal(0, 0.1, 16000 * 8), 16000)
+    assert not np.allclose(row.samples, heard[0])

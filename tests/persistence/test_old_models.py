@@ -53,6 +53,8 @@ def small_model(name, speech):
         return DegradationRegressor().fit(table, [0.6, 0.9, 0.3, 0.7])
     stage = getattr(sklspk, name)()
     sizes = {"n_gaussians": 2, "n_components": 3, "n_spectra": 2, "n_copies": 1, "random_state": 0}
+    if name == "XVectorExtractor":
+        sizes["n_components"] = 16
     stage.set_params(**{key: value for key, value in sizes.items() if key in stage.get_params()})
     if name == "DiagonalGMM":
         return stage.fit(np.random.default_rng(0).normal(size=(50, 2)))

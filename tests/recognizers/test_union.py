@@ -128,3 +128,14 @@ def test_zero_padding_does_not_name_the_padded_speaker(speech):
 def test_streams_must_divide_the_features(rng):
     with pytest.raises(ValueError, match="stream_size"):
         UnionGMMClassifier().fit([rng.normal(size=(50, 5))], [0])
+
+
+def test_float32_agrees_with_float64_even_on_frames_that_fit_nobody(speech, rng):
+    frames = SubbandFeaturizer().fit_transform(speech.data)
+    model = UnionGMMClassifier().fit(frames, speech.target)
+    narrow = model._union_models()
+    wide = narrow._replace(weights=narrow.weights.astype(np.float64))
+    assert narrow.weights.dtype == np.float32
+    for noise in (0, 0.5, 1, 3):
+        row = (frames[0] + rng.normal(0, noise, frames[0].shape)).astype(np.float32)
+        np.testing.assert_allclose(*(model._score_row(m, row) for m in (narrow, wide)), atol=1e-5)
