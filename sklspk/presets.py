@@ -11,6 +11,7 @@ from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExt
 from sklspk.features import LogMelFeaturizer, MFCCFeaturizer, SubbandFeaturizer
 from sklspk.recognizers import (
     CosineScorer,
+    GMMUBMVerifier,
     MulticonditionClassifier,
     PLDAScorer,
     ScoreFusion,
@@ -98,7 +99,7 @@ def make_verifier(
     cache_dir: str | os.PathLike[str] | None = None,
     n_jobs: int | None = -1,
 ) -> MulticonditionClassifier:
-    """A verifier from audio: x-vectors, i-vectors and supervectors, trained in rooms and noise.
+    """A verifier from audio: three embeddings and a GMM-UBM, trained in rooms and noise.
 
     Fit it on background speakers, better hundreds, and then ``enroll`` people. Its scores are
     normalised; put ``ScoreCalibrator`` around it for likelihood ratios.
@@ -124,9 +125,12 @@ def make_verifier(
     xvectors = make_pipeline(LogMelFeaturizer(**common), XVectorExtractor(n_jobs=n_jobs), plda())
     ivectors = make_pipeline(cepstra("gain"), IVectorExtractor(max_iter=1, n_jobs=n_jobs), plda())
     supervectors = make_pipeline(
-        cepstra("mean"),
-        SupervectorExtractor(n_jobs=n_jobs),
-        ScoreNormalizer(CosineScorer(None, whiten=False)),
+        SupervectorExtractor(n_jobs=n_jobs), ScoreNormalizer(CosineScorer(None, whiten=False))
+    )
+    gmm_ubm = ScoreNormalizer(GMMUBMVerifier(256, n_jobs=n_jobs), max_cohort_rows=500)
+    mixtures = make_pipeline(
+        cepstra("meanvar"),
+        ScoreFusion([("supervectors", supervectors), ("gmm", gmm_ubm)], weights=[0.5, 0.5]),
     )
     conditions = [
         ("near", make_pipeline(_near_room(), _noise(noise, 20, 45))),
@@ -134,8 +138,8 @@ def make_verifier(
         ("simulated", make_pipeline(_far_room(None), _noise(noise, -3, 18))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, -3, 18))),
     ]
-    members = [("xvectors", xvectors), ("ivectors", ivectors), ("supervectors", supervectors)]
-    fusion = ScoreFusion(members, weights=[0.47, 0.31, 0.22])
+    members = [("xvectors", xvectors), ("ivectors", ivectors), ("mixtures", mixtures)]
+    fusion = ScoreFusion(members, weights=[0.44, 0.28, 0.28])
     return MulticonditionClassifier(
         fusion, conditions, n_copies=4, speeds=(0.9, 1.1), random_state=random_state
     )

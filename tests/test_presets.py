@@ -4,6 +4,7 @@ from sklearn.pipeline import make_pipeline
 
 from sklspk import (
     NoiseAugmenter,
+    OpenSetClassifier,
     SubbandFeaturizer,
     UnionGMMClassifier,
     enroll,
@@ -45,3 +46,11 @@ def test_the_verifier_serves_new_speakers(speech, speech_folder):
     gallery = enroll(model, speech.data[::3], speech.target[::3])
     is_target = speech.target[1::3, None] == gallery.classes_
     assert equal_error_rate(is_target, score_speakers(gallery, speech.data[1::3])) < 0.2
+
+
+def test_the_verifier_goes_inside_wrappers_and_files(speech, tmp_path):
+    model = make_verifier(random_state=0, cache_dir=tmp_path / "cache")
+    open_set = OpenSetClassifier(model.set_params(speeds=[], n_copies=1))
+    open_set.fit(speech.data[::2], speech.target[::2])
+    save(open_set, tmp_path / "model")
+    assert (load(tmp_path / "model").predict(speech.data[::2]) == speech.target[::2]).mean() > 0.7

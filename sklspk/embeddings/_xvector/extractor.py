@@ -1,5 +1,6 @@
 """``XVectorExtractor``."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ class XVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
     n_components : int
         The vector's length, a multiple of 16.
     max_iter : int or "auto"
-        Training steps, each on 96 crops of 100 frames. ``"auto"`` hears the data five times, in at
+        Training steps, each on about 10,000 frames. ``"auto"`` hears the data five times, in at
         most 8000 steps.
     random_state : int, NumPy generator or None
         It is fixed by default, so that equal data gives an equal model.
@@ -91,7 +92,7 @@ class XVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
     def _n_steps(self, n_frames: int) -> int:
         if not isinstance(self.max_iter, str):
             return self.max_iter
-        in_a_step = training.N_SHARDS * training.SHARD_CROPS * training.CROP_FRAMES
+        in_a_step = training.N_SHARDS * math.prod(training.SHORT_CROPS)
         return min(_MOST_AUTO_STEPS, -(-_AUTO_PASSES * n_frames // in_a_step))
 
     def transform(self, X: Any) -> np.ndarray:

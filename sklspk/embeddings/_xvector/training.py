@@ -10,10 +10,12 @@ from sklspk.embeddings._xvector import network
 from sklspk.embeddings._xvector.layers import margin_loss
 from sklspk.embeddings._xvector.optimizer import Parameter
 
-CROP_FRAMES = 100
 # A batch is always cut into the same shards, so that the result does not depend on the workers.
 N_SHARDS = 2
-SHARD_CROPS = 48
+# A shard's crops and their frames. Many short ones teach fastest; long ones, as in use, finish.
+SHORT_CROPS = 48, 100
+_LONG_CROPS = 24, 240
+_LONG_FROM = 0.7
 _MARGIN = 0.15
 _RATE = 4e-3
 _WARM_UP = 0.1
@@ -34,18 +36,17 @@ class Crops:
             self.lengths / np.bincount(codes, self.lengths)[codes] ** _BALANCE
         )
 
-    def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        picks = np.searchsorted(self.cumulative, self.cumulative[-1] * rng.random(SHARD_CROPS))
-        starts = rng.integers(np.maximum(self.lengths[picks] - CROP_FRAMES, 0) + 1)
+    def draw(
+        self, count: int, length: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        picks = np.searchsorted(self.cumulative, self.cumulative[-1] * rng.random(count))
+        starts = rng.integers(np.maximum(self.lengths[picks] - length, 0) + 1)
         crops = np.array(
-            [
-                looped_crop(self.rows[i], at, CROP_FRAMES)
-                for i, at in zip(picks, starts, strict=True)
-            ]
+            [looped_crop(self.rows[i], at, length) for i, at in zip(picks, starts, strict=True)]
         )
         # A few neighbouring bands are blanked, so that the network leans on none.
         n_bands = crops.shape[2]
-        widths = rng.integers(n_bands // 8 + 1, size=(SHARD_CROPS, 1, 1))
+        widths = rng.integers(n_bands // 8 + 1, size=(count, 1, 1))
         above = np.arange(n_bands) - rng.integers(n_bands - widths + 1)
         crops *= (above < 0) | (above >= widths)
         return crops, self.codes[picks]
@@ -85,17 +86,16 @@ def train(
     ]
     streams, losses, moments = rng.spawn(N_SHARDS), [], list[Any]()
 
-    def shard(margin: float, stream: np.random.Generator) -> Any:
-        return loss_and_gradients(plan, values, *crops.draw(stream), margin)
+    def shard(done: float, stream: np.random.Generator) -> Any:
+        batch = crops.draw(*(SHORT_CROPS if done < _LONG_FROM else _LONG_CROPS), stream)
+        return loss_and_gradients(plan, values, *batch, _MARGIN * min(1, 3 * done))
 
     def update(gradients: Any, rate: float, number: int, i: int) -> None:
         parameters[i].step(np.sum([own[i] for own in gradients], axis=0), rate, number)
 
     for step in steps:
         done = (step + 1) / (n_steps + 1)
-        shard_losses, gradients, seen = zip(
-            *spread(partial(shard, _MARGIN * min(1, 3 * done)), streams), strict=True
-        )
+        shard_losses, gradients, seen = zip(*spread(partial(shard, done), streams), strict=True)
         rate = _RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         list(spread(partial(update, gradients, rate, step + 1), range(len(values))[::-1]))
         losses.append(np.mean(shard_losses))
