@@ -21,8 +21,10 @@ class Resemblyzer(BaseFeaturizer):
     output_kind = "vectors"
 
     def _learn(self, rows):
+        import torch
         from resemblyzer import VoiceEncoder
 
+        torch.set_num_threads(1)  # it is fastest with a clip for each core
         self.encoder_ = VoiceEncoder("cpu", verbose=False)
 
     def _featurize(self, samples, sample_rate):
@@ -35,7 +37,7 @@ class Resemblyzer(BaseFeaturizer):
 def peer() -> dict:
     plain_cosine = CosineScorer(None, center=False, whiten=False)
     installed = importlib.util.find_spec("resemblyzer")
-    return {"Resemblyzer": make_pipeline(Resemblyzer(), plain_cosine)} if installed else {}
+    return {"Resemblyzer": make_pipeline(Resemblyzer(n_jobs=-1), plain_cosine)} if installed else {}
 
 
 def preset_identifier() -> pd.DataFrame:

@@ -119,13 +119,17 @@ def make_verifier(
             24, 48, 1, normalize, floor_db=-25, window=0.025, taper="hann", **common
         )
 
-    def plda() -> ScoreNormalizer:
-        return ScoreNormalizer(PLDAScorer(enrollment="average"))
+    def embedding(extractor: Any, scorer: Any) -> tuple[Any, ScoreNormalizer]:
+        return extractor.set_params(n_jobs=n_jobs), ScoreNormalizer(scorer, leniency=2.0)
 
-    xvectors = make_pipeline(LogMelFeaturizer(**common), XVectorExtractor(n_jobs=n_jobs), plda())
-    ivectors = make_pipeline(cepstra("gain"), IVectorExtractor(max_iter=1, n_jobs=n_jobs), plda())
+    xvectors = make_pipeline(
+        LogMelFeaturizer(**common), *embedding(XVectorExtractor(), PLDAScorer(enrollment="average"))
+    )
+    ivectors = make_pipeline(
+        cepstra("gain"), *embedding(IVectorExtractor(max_iter=1), PLDAScorer(enrollment="average"))
+    )
     supervectors = make_pipeline(
-        SupervectorExtractor(n_jobs=n_jobs), ScoreNormalizer(CosineScorer(None, whiten=False))
+        *embedding(SupervectorExtractor(), CosineScorer(None, whiten=False))
     )
     gmm_ubm = ScoreNormalizer(GMMUBMVerifier(256, n_jobs=n_jobs), max_cohort_rows=500)
     mixtures = make_pipeline(

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import gen_batches
 
-from sklspk._utils.params import check_choice, check_count
+from sklspk._utils.params import check_choice, check_count, check_number
 from sklspk.base import BaseSpeakerModel
 from sklspk.base._labels import check_speakers
 from sklspk.recognizers._reach import back_end, enroll, fit_with_sessions
@@ -15,6 +15,8 @@ from sklspk.recognizers._wrapper import Wrapper, clone_or_default
 _SCORES_AT_ONCE = 2**22
 _FEWEST_IN_COHORT = 3
 _METHODS = ("z", "t", "s", "as")
+# Speech stays within this. A test that tells nothing has no spread, and must not gain without end.
+_MOST_LOG_SPREAD = 0.5
 
 
 def _mean_and_deviation(total: Any, squares: Any, count: Any) -> np.ndarray:
@@ -53,6 +55,11 @@ class ScoreNormalizer(Wrapper):
         ``"auto"`` is a quarter of them, from 20 to 300.
     max_cohort_rows : int
         The most utterances that Z-norm keeps, as frames or vectors.
+    leniency : float
+        Noise draws a test's scores together, the true speaker's too, so one threshold is too strict
+        for noisy tests and too lax for clear ones. Each score is lowered by this times the log of
+        the test's spread on the cohort over the usual spread, and moves by at most half of it.
+        About 2 lowers the EER where tests vary in quality, but not the cost at rare targets.
 
     Attributes
     ----------
@@ -67,17 +74,20 @@ class ScoreNormalizer(Wrapper):
         cohort: Any = None,
         top_k: int | str = "auto",
         max_cohort_rows: int = 1000,
+        leniency: float = 0.0,
     ) -> None:
         self.estimator = estimator
         self.method = method
         self.cohort = cohort
         self.top_k = top_k
         self.max_cohort_rows = max_cohort_rows
+        self.leniency = leniency
 
     def _check_params(self) -> None:
         check_choice("method", self.method, _METHODS)
         check_count("top_k", self.top_k, 2, also=["auto"])
         check_count("max_cohort_rows", self.max_cohort_rows, 10)
+        check_number("leniency", self.leniency, 0)
 
     def _given_cohort(self) -> tuple[Any, np.ndarray]:
         if isinstance(self.cohort, str):
@@ -111,7 +121,13 @@ class ScoreNormalizer(Wrapper):
             deepcopy_rows(self._embed(take(X, kept))),
             y[kept],
         )
+        self.usual_spread_ = self._usual_spread() if self.leniency else None
         return self._measure_speakers()
+
+    def _usual_spread(self) -> float:
+        owners = _positions(self.cohort_speakers_, self.cohort_.classes_)
+        moments = self._test_moments(self.cohort_rows_, np.arange(len(owners)), owners)
+        return float(np.median(moments[1]))
 
     def _resolve_top_k(self, size: int) -> int:
         if self.method != "as":
@@ -143,10 +159,9 @@ class ScoreNormalizer(Wrapper):
         self.speaker_moments_ = np.hstack(parts)
         return self
 
-    def _test_moments(self, embedded: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """The mean and deviation of each pair's test on the cohort, without the pair's speaker."""
+    def _test_moments(self, embedded: Any, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Each row's mean and deviation on the cohort, without the speaker at its place, if any."""
         size, count = len(self.cohort_.classes_), self.top_k_
-        places = _positions(self.classes_, self.cohort_.classes_)[columns]
         moments = np.empty((2, len(rows)))
         for span in gen_batches(len(embedded), max(1, _SCORES_AT_ONCE // size)):
             scores = self.cohort_.score_speakers(embedded[span])
@@ -165,12 +180,17 @@ class ScoreNormalizer(Wrapper):
         return moments
 
     def _normalized(self, raw: np.ndarray, embedded: Any, rows: Any, columns: Any) -> np.ndarray:
-        sides = []
+        sides, allowance = [], 0.0
         if self.method != "t":
             sides.append(self.speaker_moments_[:, columns])
-        if self.method != "z":
-            sides.append(self._test_moments(embedded, rows, columns))
-        return np.mean([(raw - mean) / deviation for mean, deviation in sides], axis=0)
+        if self.method != "z" or self.usual_spread_:
+            places = _positions(self.classes_, self.cohort_.classes_)[columns]
+            moments = self._test_moments(embedded, rows, places)
+            sides += [moments] * (self.method != "z")
+        if self.usual_spread_:
+            log_spreads = np.log(moments[1] / self.usual_spread_)
+            allowance = -self.leniency * log_spreads.clip(-_MOST_LOG_SPREAD, _MOST_LOG_SPREAD)
+        return np.mean([(raw - mean) / deviation for mean, deviation in sides], axis=0) + allowance
 
     def score_speakers(self, X: Any) -> np.ndarray:
         """Normalised scores shaped ``(n, n_speakers)``, with columns as in ``classes_``."""

@@ -46,6 +46,25 @@ def test_normalisation_matches_the_textbook_without_the_target(
     np.testing.assert_allclose(model.score_speakers(test)[0], expected)
 
 
+@pytest.mark.parametrize("method", ["z", "s"])
+def test_leniency_follows_the_spread_on_the_cohort_within_bounds(vectors, method):
+    (X, y, _), new = vectors(12), vectors(3, seed=1)[0]
+    scorer = CosineScorer(None, whiten=False)
+    strict, lenient = (
+        ScoreNormalizer(scorer, method, leniency=leniency).fit(X, y) for leniency in (0, 2)
+    )
+    others = y[:, None] != strict.classes_
+    usual = np.median(strict.estimator_.score_speakers(X).std(axis=1, where=others))
+    tests = np.vstack([new, X.mean(axis=0)])
+    spreads = strict.estimator_.score_speakers(tests).std(axis=1)
+    expected = -2 * np.log(np.maximum(spreads, 1e-9) / usual).clip(-0.5, 0.5)
+    plain, moved = (
+        model.enroll(new[:1], ["newcomer"]).score_speakers(tests) for model in (strict, lenient)
+    )
+    np.testing.assert_allclose((moved - plain).ravel(), expected, atol=1e-6)
+    assert expected[-1] == 1
+
+
 def test_a_given_cohort(vectors):
     X, y, _ = vectors(4)
     for cohort, size in [(vectors(9, 1)[:2], 9), (vectors(9, 1)[0], 54)]:
