@@ -21,10 +21,8 @@ class Resemblyzer(BaseFeaturizer):
     output_kind = "vectors"
 
     def _learn(self, rows):
-        import torch
         from resemblyzer import VoiceEncoder
 
-        torch.set_num_threads(1)  # it is fastest with a clip for each core
         self.encoder_ = VoiceEncoder("cpu", verbose=False)
 
     def _featurize(self, samples, sample_rate):

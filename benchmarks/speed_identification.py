@@ -2,6 +2,8 @@
 
 import copy
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from protocols import load_protocol
@@ -101,17 +103,23 @@ def two_cores() -> None:
     frames, speakers = SubbandFeaturizer().fit_transform(clips), np.arange(len(clips)) // 8 % 40
     fitted = UnionGMMClassifier(32).fit(frames, speakers)
     noisy = NoiseAugmenter().corrupt(clips * 3)
+    square = np.ones((2000, 2000), np.float32)
     works = {
+        "Bare matrix products": lambda n: list(
+            ThreadPoolExecutor(n).map(square.dot, [square] * 16)
+        ),
         "MFCC of arrays": lambda n: MFCCFeaturizer(n_jobs=n).fit_transform(clips * 10),
         "MFCC of files": lambda n: MFCCFeaturizer(n_jobs=n).fit_transform(files[:1000]),
         "Subbands of arrays": lambda n: SubbandFeaturizer(n_jobs=n).fit_transform(clips * 4),
         "Subbands of noisy arrays": lambda n: SubbandFeaturizer(n_jobs=n).fit_transform(noisy),
         "DiagonalGMM.fit": lambda n: DiagonalGMM(512, 8, 0, n_jobs=n).fit(frames),
         "Union fit": lambda n: UnionGMMClassifier(n_jobs=n).fit(frames * 8, np.tile(speakers, 8)),
-        "Union scoring": lambda n: fitted.set_params(n_jobs=n).predict(frames[:400]),
+        "Union scoring": lambda n: fitted.set_params(n_jobs=n).predict(frames),
     }
     for name, work in works.items():
-        one, two = (best_time(lambda n=n, work=work: work(n)) for n in (1, 2))
+        # In turns, so that a busy spell of the machine does not fall on one side alone.
+        turns = [[best_time(partial(work, n), 1) for n in (1, 2)] for _ in range(3)]
+        one, two = np.min(turns, axis=0)
         report(f"{name} on two cores", two, "one core", one, 1.7)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import LOG2E, exp2
+from sklspk._utils.lanes import LOG2E, WIDTH, exp2, load, log, maximum, spread, store
 
 BLOCK_FRAMES = 256
 # Posteriors below 2 ** -BEAM of a frame's best are dropped. On speech that leaves a few dozen of
@@ -122,19 +122,20 @@ def _log_sum_groups(joint: np.ndarray, n_gaussians: int) -> np.ndarray:
     """``(K G, T)`` log2 terms to ``(K, T)`` natural logs of their sums. Frames fill the lanes."""
     n_frames = joint.shape[1]
     out = np.empty((len(joint) // n_gaussians, n_frames), np.float32)
-    mass = np.empty(n_frames, np.float32)
+    masses, n_lanes = np.empty(out.size, np.float32), n_frames // WIDTH
     for k in range(len(out)):
-        best, group = out[k], joint[k * n_gaussians : (k + 1) * n_gaussians]
-        for t in range(n_frames):
-            best[t], mass[t] = group[0, t], 0
-        for row in group:
-            for t in range(n_frames):
-                best[t] = row[t] if row[t] > best[t] else best[t]
-        for row in group:
-            for t in range(n_frames):
-                mass[t] += exp2(row[t] - best[t])
-        for t in range(n_frames):
-            best[t] = (best[t] + np.log2(mass[t])) / LOG2E
+        for v in range(n_lanes):
+            first = k * n_gaussians * n_lanes + v
+            best, mass = load(joint, first), spread(f32(0))
+            for g in range(n_gaussians):
+                best = maximum(best, load(joint, first + g * n_lanes))
+            for g in range(n_gaussians):
+                mass = mass + exp2(load(joint, first + g * n_lanes) - best)
+            store(out, k * n_lanes + v, best)
+            store(masses, k * n_lanes + v, mass)
+    flat = out.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = flat[i] / LOG2E + log(masses[i])
     return out
 
 
