@@ -109,7 +109,7 @@ def make_verifier(
     noise, rir, random_state, n_jobs
         See :func:`make_identifier`.
     cache_dir : path, optional
-        Keep the features there, 2 GB for each hour of speech. Otherwise, training needs about 1 GB
+        Keep the features there, 2 GB for each hour of speech. Otherwise, training needs up to 2 GB
         of memory for each.
     """
     common: dict[str, Any] = {"cache_dir": cache_dir, "n_jobs": n_jobs}
