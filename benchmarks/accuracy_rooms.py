@@ -5,6 +5,7 @@ import pandas as pd
 from accuracy_verification import eer, ivectors, trained_gallery
 from protocols import DATA, decoded, load_protocol, two_microphones, verification_protocol
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from sklspk import (
@@ -57,22 +58,28 @@ def enhancement() -> pd.DataFrame:
 
     def scene_eer(model, context: float) -> float:
         heard = two_microphones("test", (-6, 18), context).fit_transform
-        model.fit(background.data, background.target)
         return eer(enroll(model, heard(enrollment.data), enrollment.target), heard(test.data))
 
+    def trained(model):
+        return clone(model).fit(background.data, background.target)
+
     def enhanced(recognizer):
-        return make_pipeline(RIRReverberator(FRONT), MultichannelEnhancer(2), recognizer)
+        return trained(make_pipeline(RIRReverberator(FRONT), MultichannelEnhancer(2), recognizer))
 
     noisy = two_microphones("train", (-6, 18), 0)
     multicondition = MulticonditionClassifier(
         ivectors(), noisy, 2, corrupt_enrollment=False, random_state=0
     )
+    enhancer = MultichannelEnhancer(2).fit(RIRReverberator(FRONT).corrupt(background.data))
+    cleaned = make_pipeline(two_microphones("train", (-6, 18)), FrozenEstimator(enhancer))
+    matched = clone(multicondition).set_params(conditions=cleaned, n_copies=1)
     with_enhancer = make_pipeline(MultichannelEnhancer(), ivectors())
     errors = {
-        "scene: full multicondition training": scene_eer(multicondition, 0),
+        "scene: full multicondition training": scene_eer(trained(multicondition), 0),
         "scene: trained in the room, enhanced": scene_eer(enhanced(ivectors()), 2),
-        "scene: full multicondition training, enhanced": scene_eer(
-            enhanced(clone(multicondition)), 2
+        "scene: full multicondition training, enhanced": scene_eer(enhanced(multicondition), 2),
+        "scene: the same, with the training copies enhanced too": scene_eer(
+            make_pipeline(enhancer, trained(matched)), 2
         ),
         "clean": eer(trained_gallery(ivectors())),
         "clean: enhanced": eer(trained_gallery(with_enhancer)),
