@@ -36,7 +36,8 @@ def _promised_samples(container: Any, path: Path, rate: int) -> float:
 
 def _decode(container: Any, path: Path) -> tuple[np.ndarray, int]:
     stream, pieces = container.streams.audio[0], []
-    check_decodable((container.duration or 0) / 1e6 * stream.rate * stream.channels)
+    codec = stream.codec_context
+    check_decodable((container.duration or 0) / 1e6 * codec.rate * codec.channels)
     to_float = av.AudioResampler(format="flt")
     for frame in container.decode(stream):
         pieces += [part.to_ndarray().reshape(part.samples, -1) for part in to_float.resample(frame)]
@@ -51,9 +52,7 @@ def decode_container(path: Path) -> tuple[np.ndarray, int] | None:
         names = " ".join(shlex.quote(str(name)) for name in (path, path.with_suffix(".pcm.wav")))
         raise ValueError(f"µ-law shorten cannot be decoded here. Run: sph2pipe -f wav -p {names}")
     try:
-        container = av.open(
-            f"file:{path}", options={"format_whitelist": _DEMUXERS}, metadata_errors="ignore"
-        )
+        container = av.open(f"file:{path}", options={"format_whitelist": _DEMUXERS})
     except av.FFmpegError:
         return None
     with container:

@@ -24,10 +24,18 @@ def encoded(request, tmp_path, speech):
     frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
     frame.sample_rate, frame.pts = 16000, 0
     with av.open(path, "w") as container:
-        stream = container.add_stream(FFMPEG[request.param], 16000, layout="mono")
-        stream.bit_rate = 32000
+        stream = container.add_stream(FFMPEG[request.param], 16000, layout="mono", bit_rate=32000)
+        container.metadata["title"] = "a title"
         container.mux(stream.encode(frame) + stream.encode(None))
     return path
+
+
+@pytest.mark.parametrize("encoded", ["a.m4a", "a.webm"], indirect=True)
+def test_a_tag_in_latin_1_changes_nothing(encoded):
+    tagged, content = encoded.with_stem("tagged"), encoded.read_bytes()
+    assert b"a title" in content
+    tagged.write_bytes(content.replace(b"a title", "Andr\xe9 B".encode("latin-1")))
+    np.testing.assert_array_equal(Audio.from_file(tagged).samples, Audio.from_file(encoded).samples)
 
 
 def test_segments_start_at_the_right_sample(encoded):

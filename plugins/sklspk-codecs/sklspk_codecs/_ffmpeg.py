@@ -11,7 +11,7 @@ import numpy as np
 # The encoder, its container, bits a second, and the delay in samples that the container leaves in.
 _CODECS = {
     "opus": ("libopus", "ogg", 12000, 0),
-    "mp3": ("libmp3lame", "mp3", 16000, 0),
+    "mp3": ("libmp3lame", "wav", 16000, 1105),  # an MP3 header from PyAV can misstate the delay
     "aac": ("aac", "mp4", 16000, 0),
     "amr": ("libopencore_amrnb", "amr", 12200, 40),
 }
@@ -23,8 +23,7 @@ def _round_trip(name: str, samples: np.ndarray, sample_rate: int) -> np.ndarray:
     frame = av.AudioFrame.from_ndarray(padded[None], format="flt", layout="mono")
     frame.sample_rate, frame.pts, line = sample_rate, 0, io.BytesIO()
     with av.open(line, "w", container) as sender:
-        stream: Any = sender.add_stream(encoder, sample_rate, layout="mono")
-        stream.bit_rate = bit_rate
+        stream: Any = sender.add_stream(encoder, sample_rate, layout="mono", bit_rate=bit_rate)
         sender.mux(stream.encode(frame) + stream.encode(None))
     line.seek(0)
     convert = av.AudioResampler("flt", "mono", sample_rate)
