@@ -30,8 +30,6 @@ def test_published_voxceleb_figures(real_data):
 
 
 @pytest.mark.parametrize(("model", "most"), [("gmm_ubm", 7.3), ("ivectors", 6.5)])
-def test_verification_stays_within_half_a_point_of_the_documented_eer(
-    benchmark_module, model, most
-):
+def test_verification_stays_near_the_documented_eer(benchmark_module, model, most):
     benchmark = benchmark_module("accuracy_verification")
     assert benchmark.eer(benchmark.trained_gallery(getattr(benchmark, model)())) <= most
