@@ -119,17 +119,16 @@ def make_verifier(
             24, 48, 1, normalize, floor_db=-25, window=0.025, taper="hann", **common
         )
 
-    def embedding(extractor: Any, scorer: Any) -> tuple[Any, ScoreNormalizer]:
-        return extractor.set_params(n_jobs=n_jobs), ScoreNormalizer(scorer, leniency=2.0)
+    def lenient(scorer: Any) -> ScoreNormalizer:
+        return ScoreNormalizer(scorer, leniency=2.0)
 
-    xvectors = make_pipeline(
-        LogMelFeaturizer(**common), *embedding(XVectorExtractor(), PLDAScorer(enrollment="average"))
-    )
-    ivectors = make_pipeline(
-        cepstra("gain"), *embedding(IVectorExtractor(max_iter=1), PLDAScorer(enrollment="average"))
-    )
+    def plda() -> ScoreNormalizer:
+        return lenient(PLDAScorer(enrollment="average"))
+
+    xvectors = make_pipeline(LogMelFeaturizer(**common), XVectorExtractor(n_jobs=n_jobs), plda())
+    ivectors = make_pipeline(cepstra("gain"), IVectorExtractor(max_iter=1, n_jobs=n_jobs), plda())
     supervectors = make_pipeline(
-        *embedding(SupervectorExtractor(), CosineScorer(None, whiten=False))
+        SupervectorExtractor(n_jobs=n_jobs), lenient(CosineScorer(None, whiten=False))
     )
     gmm_ubm = ScoreNormalizer(GMMUBMVerifier(256, n_jobs=n_jobs), max_cohort_rows=500)
     mixtures = make_pipeline(

@@ -15,7 +15,7 @@ from sklspk.recognizers._wrapper import Wrapper, clone_or_default
 _SCORES_AT_ONCE = 2**22
 _FEWEST_IN_COHORT = 3
 _METHODS = ("z", "t", "s", "as")
-# Speech stays within this. A test that tells nothing has no spread, and must not gain without end.
+# Most speech stays within this. A test that tells nothing has no spread, and its gain needs an end.
 _MOST_LOG_SPREAD = 0.5
 
 
@@ -186,7 +186,8 @@ class ScoreNormalizer(Wrapper):
         if self.method != "z" or self.usual_spread_:
             places = _positions(self.classes_, self.cohort_.classes_)[columns]
             moments = self._test_moments(embedded, rows, places)
-            sides += [moments] * (self.method != "z")
+        if self.method != "z":
+            sides.append(moments)
         if self.usual_spread_:
             log_spreads = np.log(moments[1] / self.usual_spread_)
             allowance = -self.leniency * log_spreads.clip(-_MOST_LOG_SPREAD, _MOST_LOG_SPREAD)
