@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sklspk import NoiseAugmenter
-from sklspk.audio._files import find_audio_files
+from sklspk.audio import find_audio_files
 from sklspk.datasets import load_folder, make_speakers
 
 

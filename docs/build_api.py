@@ -7,7 +7,21 @@ import pdoc
 import sklspk
 
 MODULES = [
-    *("acoustics", "base", "datasets", "features", "forensics", "hookspecs", "metrics"),
+    *(
+        "acoustics",
+        "base",
+        "composition",
+        "corruption",
+        "trials",
+        "typing",
+        "utils",
+        "wrappers",
+        "datasets",
+        "features",
+        "forensics",
+        "hookspecs",
+        "metrics",
+    ),
     *("model_selection", "plot", "presets", "testing"),
 ]
 

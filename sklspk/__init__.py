@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that importing the package does not start numba or pandas.
 _EXPORTS = {
@@ -22,24 +22,16 @@ _EXPORTS = {
     ],
     "mixtures": ["DiagonalGMM"],
     "embeddings": ["IVectorExtractor", "SupervectorExtractor", "XVectorExtractor"],
-    "recognizers": [
-        "BayesNetVerifier",
-        "CosineScorer",
-        "GMMClassifier",
-        "GMMUBMVerifier",
+    "frame_models": ["BayesNetVerifier", "GMMClassifier", "GMMUBMVerifier", "UnionGMMClassifier"],
+    "scorers": ["CosineScorer", "PLDAScorer"],
+    "wrappers": [
         "MulticonditionClassifier",
         "OpenSetClassifier",
-        "PLDAScorer",
         "ScoreCalibrator",
         "ScoreFusion",
         "ScoreNormalizer",
-        "UnionGMMClassifier",
-        "adapt",
-        "confidence",
-        "enroll",
-        "score_speakers",
-        "unenroll",
     ],
+    "composition": ["adapt", "confidence", "enroll", "score_speakers", "unenroll"],
     "persistence": ["load", "save"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -50,15 +42,20 @@ _SUBMODULES = [
     "forensics",
     "metrics",
     "model_selection",
+    "parallel",
     "plot",
     "presets",
     "testing",
+    "trials",
+    "typing",
+    "utils",
     *_EXPORTS,
 ]
 
 if TYPE_CHECKING:
     from sklspk.audio import Audio, as_audio
     from sklspk.cleaning import MultichannelEnhancer, SilenceRemover
+    from sklspk.composition import adapt, confidence, enroll, score_speakers, unenroll
     from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator, TelephoneChannel
     from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
     from sklspk.features import (
@@ -69,27 +66,23 @@ if TYPE_CHECKING:
         SubbandFeaturizer,
         WaveletJFK,
     )
+    from sklspk.frame_models import (
+        BayesNetVerifier,
+        GMMClassifier,
+        GMMUBMVerifier,
+        UnionGMMClassifier,
+    )
     from sklspk.hookspecs import hookimpl
     from sklspk.mixtures import DiagonalGMM
     from sklspk.persistence import load, save
     from sklspk.plugins import all_estimators
-    from sklspk.recognizers import (
-        BayesNetVerifier,
-        CosineScorer,
-        GMMClassifier,
-        GMMUBMVerifier,
+    from sklspk.scorers import CosineScorer, PLDAScorer
+    from sklspk.wrappers import (
         MulticonditionClassifier,
         OpenSetClassifier,
-        PLDAScorer,
         ScoreCalibrator,
         ScoreFusion,
         ScoreNormalizer,
-        UnionGMMClassifier,
-        adapt,
-        confidence,
-        enroll,
-        score_speakers,
-        unenroll,
     )
 else:
     __all__ = sorted(_HOMES)

@@ -1,7 +1,7 @@
 """The plugin through which sklspk registers its own stages."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import sklspk
 from sklspk.hookspecs import hookimpl
@@ -14,14 +14,14 @@ def sklspk_estimators() -> list[type]:
 
 
 @hookimpl
-def sklspk_codecs() -> dict[str, Any]:
-    from sklspk.corruption._telephone import BUILT_IN_CODECS
+def sklspk_codecs() -> Mapping[str, Callable[..., object]]:
+    from sklspk.corruption import BUILT_IN_CODECS
 
     return BUILT_IN_CODECS
 
 
 @hookimpl(trylast=True)
-def sklspk_read_audio(path: Path) -> Any:
-    from sklspk.audio._containers import decode_container
+def sklspk_read_audio(path: Path) -> tuple[object, int] | None:
+    from sklspk.audio import decode_container
 
     return decode_container(path)

@@ -1,30 +1,25 @@
 """The best models that we know, as ordinary estimators built from public stages."""
 
-import os
 from typing import Any
 
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
-from sklspk._utils.seeds import RandomState
+from sklspk.audio import Recordings
 from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator
 from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
-from sklspk.features import LogMelFeaturizer, MFCCFeaturizer, SubbandFeaturizer
-from sklspk.recognizers import (
-    CosineScorer,
-    GMMUBMVerifier,
-    MulticonditionClassifier,
-    PLDAScorer,
-    ScoreFusion,
-    ScoreNormalizer,
-    UnionGMMClassifier,
-)
+from sklspk.features import LogMelFeaturizer, MFCCFeaturizer, Normalization, SubbandFeaturizer
+from sklspk.frame_models import GMMUBMVerifier, UnionGMMClassifier
+from sklspk.scorers import CosineScorer, PLDAScorer
+from sklspk.typing import Estimator, FilePath
+from sklspk.utils import RandomState
+from sklspk.wrappers import MulticonditionClassifier, ScoreFusion, ScoreNormalizer
 
 __all__ = ["make_identifier", "make_verifier"]
 
 _SYNTHETIC_NOISES = ("babble", "pink", "brown", "white")
 
 
-def _noise(noise: Any, low_db: float, high_db: float) -> NoiseAugmenter:
+def _noise(noise: Recordings | None, low_db: float, high_db: float) -> NoiseAugmenter:
     return NoiseAugmenter(_SYNTHETIC_NOISES if noise is None else noise, (low_db, high_db))
 
 
@@ -33,14 +28,18 @@ def _near_room() -> RIRReverberator:
     return RIRReverberator(rt60=(0.1, 0.4), distance=(0.1, 0.7), color_db=4.0)
 
 
-def _far_room(rir: Any) -> Any:
+def _far_room(rir: Recordings | None) -> Estimator:
     if rir is None:
         return RIRReverberator()
     return make_pipeline(RIRReverberator(rir, channel=0), RandomEqualizer(2.0))
 
 
 def make_identifier(
-    noise: Any = None, rir: Any = None, random_state: RandomState = None, *, n_jobs: int | None = -1
+    noise: Recordings | None = None,
+    rir: Recordings | None = None,
+    random_state: RandomState = None,
+    *,
+    n_jobs: int | None = -1,
 ) -> MulticonditionClassifier:
     """A closed-set identifier from audio: the union model fused with embeddings, trained in noise.
 
@@ -61,7 +60,7 @@ def make_identifier(
         UnionGMMClassifier(128, stream_floor=0.14, frame_floor=2.0, n_jobs=n_jobs),
     )
 
-    def supervectors(**params: Any) -> Any:
+    def supervectors(**params: Any) -> Pipeline:
         return make_pipeline(
             MFCCFeaturizer(
                 24, 32, 1, denoise=True, window=0.032, taper="hann", n_jobs=n_jobs, **params
@@ -92,11 +91,11 @@ def make_identifier(
 
 
 def make_verifier(
-    noise: Any = None,
-    rir: Any = None,
+    noise: Recordings | None = None,
+    rir: Recordings | None = None,
     random_state: RandomState = None,
     *,
-    cache_dir: str | os.PathLike[str] | None = None,
+    cache_dir: FilePath | None = None,
     n_jobs: int | None = -1,
 ) -> MulticonditionClassifier:
     """A verifier from audio: three embeddings and a GMM-UBM, trained in rooms and noise.
@@ -114,12 +113,12 @@ def make_verifier(
     """
     common: dict[str, Any] = {"cache_dir": cache_dir, "n_jobs": n_jobs}
 
-    def cepstra(normalize: str) -> MFCCFeaturizer:
+    def cepstra(normalize: Normalization) -> MFCCFeaturizer:
         return MFCCFeaturizer(
             24, 48, 1, normalize, floor_db=-25, window=0.025, taper="hann", **common
         )
 
-    def lenient(scorer: Any) -> ScoreNormalizer:
+    def lenient(scorer: Estimator) -> ScoreNormalizer:
         return ScoreNormalizer(scorer, leniency=2.0)
 
     def plda() -> ScoreNormalizer:

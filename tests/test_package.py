@@ -1,5 +1,7 @@
 import ast
+import importlib
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -7,8 +9,9 @@ import tomllib
 import sklspk
 
 LAYERS = [
-    "_utils", "hookspecs", "plugins", "audio", "acoustics", "base", "corruption", "cleaning",
-    "features", "mixtures", "embeddings", "metrics", "recognizers", "datasets",
+    "utils", "typing", "kernels", "parallel", "hookspecs", "plugins", "audio", "synthesis",
+    "acoustics", "cache", "composition", "trials", "base", "corruption", "cleaning", "features",
+    "mixtures", "embeddings", "metrics", "frame_models", "scorers", "wrappers", "datasets",
     "model_selection", "plot", "forensics", "presets", "persistence", "testing",
     "_builtin", "__init__",
 ]  # fmt: skip
@@ -32,6 +35,20 @@ def test_imports_point_one_way_and_never_into_private_scikit_learn(root):
         if name.startswith("sklspk.") and name != "sklspk.__version__":
             assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(layer), (layer, name)
         assert not (name.startswith("sklearn") and "._" in name), name
+
+
+def test_packages_use_only_what_others_export(root):
+    for layer, name in imports(root):
+        package, *path = name.removeprefix("sklspk.").split(".")
+        if name.startswith("sklspk.") and path and package != layer:
+            module = importlib.import_module(f"sklspk.{package}")
+            assert len(path) == 1, (layer, name)
+            assert path[0] in getattr(module, "__all__", [path[0].lstrip("_")]), (layer, name)
+
+
+def test_any_is_the_exception(root):
+    sources = (path.read_text() for path in (root / "sklspk").rglob("*.py"))
+    assert sum(len(re.findall(r"\bAny\b", source)) for source in sources) < 200
 
 
 def test_type_checkers_see_every_export(root):

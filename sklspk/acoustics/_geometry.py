@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sklspk.acoustics._images import SPEED_OF_SOUND
-from sklspk.audio._samples import MAX_CHANNELS
+from sklspk.audio import MAX_CHANNELS
 
 LONGEST_RT60 = 20.0
 _LONGEST_SIDE = 200.0

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from sklspk._utils.jit import kernel
+from sklspk.kernels import kernel
 
 SPEED_OF_SOUND = 343.0
 # Each image is split between two points of a finer grid, and one filter then serves them all.

@@ -2,16 +2,15 @@
 
 import os
 import warnings
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from sklspk._utils.errors import located
-from sklspk._utils.params import check_choice, check_number
 from sklspk.acoustics._bands import OCTAVES, THIRDS, band_pass
-from sklspk.audio._audio import Audio, read_usable
-from sklspk.audio._samples import by_channel
+from sklspk.audio import Audio, Recording, by_channel, read_usable
+from sklspk.utils import check_choice, check_number, located
 
 _DB = 10 / np.log(10)
 
@@ -28,7 +27,7 @@ def direct_arrival(response: np.ndarray) -> int:
     return arrival
 
 
-def _read_response(rir: Any, sample_rate: int | None) -> tuple[np.ndarray, int]:
+def _read_response(rir: Recording | ArrayLike, sample_rate: int | None) -> tuple[np.ndarray, int]:
     if isinstance(rir, str | os.PathLike):
         rir = Audio.from_file(rir)
     elif not isinstance(rir, Audio):
@@ -81,7 +80,11 @@ def _measure(response: np.ndarray, sample_rate: int, decay_db: float) -> float:
 
 
 def measure_rt60(
-    rir: Any, sample_rate: int | None = None, *, bands: str | None = None, decay_db: float = 30.0
+    rir: Recording | ArrayLike,
+    sample_rate: int | None = None,
+    *,
+    bands: Literal["octave", "third"] | None = None,
+    decay_db: float = 30.0,
 ) -> Any:
     """The reverberation time in seconds, by Schroeder's backward integration.
 
@@ -115,7 +118,7 @@ def measure_rt60(
 
 
 def direct_to_reverberant_ratio(
-    rir: Any, sample_rate: int | None = None, *, window: float = 0.0025
+    rir: Recording | ArrayLike, sample_rate: int | None = None, *, window: float = 0.0025
 ) -> float:
     """The direct sound's energy over all the rest, in dB, and at most 120. Channels are pooled.
 

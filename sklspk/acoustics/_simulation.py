@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import fft
 
-from sklspk._utils.seeds import RandomState, draw_seed
 from sklspk.acoustics._bands import OCTAVES, band_pass, join_octaves
 from sklspk.acoustics._geometry import (
     LONGEST_RT60,
@@ -17,8 +16,8 @@ from sklspk.acoustics._geometry import (
 )
 from sklspk.acoustics._images import SPEED_OF_SOUND, decay_rates, image_response, walls_for
 from sklspk.acoustics._measures import decay_time, schroeder_curve
-from sklspk.audio._audio import Audio
-from sklspk.audio._samples import check_sample_rate
+from sklspk.audio import Audio, check_sample_rate
+from sklspk.utils import RandomState, draw_seed
 
 _MOST_IMAGES = 2e9
 _MOST_SAMPLES = 2e7

@@ -5,17 +5,15 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklspk._utils.errors import located
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import mix_seeds
 from sklspk.audio import _files
 from sklspk.audio._output import audio_player, write_file
 from sklspk.audio._samples import check_sample_rate, check_usable, flaw, squeeze_mono, to_unit_scale
+from sklspk.utils import check_count, check_number, located, mix_seeds
 
 _LONGEST_PLAYED = 120
 SampleFunction = Callable[[np.ndarray, int], np.ndarray]
@@ -78,7 +76,8 @@ class _Step(NamedTuple):
     func: SampleFunction
     salt: int
     keeps_length: bool
-    scene: Any
+    scene: object
+    key: object
 
 
 def _check_times(start: float | None, end: float | None) -> None:
@@ -113,7 +112,9 @@ class Audio:
         self._session = session
 
     @classmethod
-    def _assemble(cls, source: _Memory | _File, steps: tuple[_Step, ...], session: Any) -> Self:
+    def _assemble(
+        cls, source: _Memory | _File, steps: tuple[_Step, ...], session: Hashable
+    ) -> Self:
         audio = cls.__new__(cls)
         audio._source, audio._steps, audio._session = source, steps, session
         return audio
@@ -174,15 +175,23 @@ class Audio:
         return self._source.path if isinstance(self._source, _File) else None
 
     def map(
-        self, func: SampleFunction, *, keeps_length: bool = False, salt: int = 0, scene: Any = None
+        self,
+        func: SampleFunction,
+        *,
+        keeps_length: bool = False,
+        salt: int = 0,
+        scene: object = None,
+        key: object = None,
     ) -> Self:
         """Defer ``func(samples, sample_rate)``, which returns new samples at the same rate.
 
         ``keeps_length`` lets ``duration`` skip the decoding. ``salt`` tells apart two versions of
         one row, so that corruptors further on draw differently for each. ``scene`` describes the
         simulated room that ``func`` puts the audio in, so that noise can be placed there too.
+        ``key`` is a string, number or tuple of them that changes whenever ``func`` would give
+        other samples. Without one, a featurizer's ``cache_dir`` is not used for the row.
         """
-        steps = (*self._steps, _Step(func, salt, keeps_length, scene))
+        steps = (*self._steps, _Step(func, salt, keeps_length, scene, key))
         return self._assemble(self._source, steps, self._session)
 
     def segment(self, start: float, end: float) -> Self:
@@ -227,7 +236,7 @@ class Audio:
         steps = f", {len(self._steps)} deferred" if self._steps else ""
         return f"Audio({self}{session}{steps})"
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         # Immutable, so that cloning an estimator need not copy the recordings in its parameters.
         return self
 
@@ -268,15 +277,28 @@ def in_memory(audio: Audio) -> Audio:
     return Audio._assemble(_Memory(*audio._decode()), (), audio.session)
 
 
-def last_scene(audio: Audio) -> Any:
+def last_scene(audio: Audio) -> object:
     return next((step.scene for step in reversed(audio._steps) if step.scene is not None), None)
+
+
+def decode(audio: Audio) -> tuple[np.ndarray, int]:
+    """The samples and their rate, whatever they hold."""
+    return audio._decode()
+
+
+def recipe(audio: Audio) -> tuple[object, ...] | None:
+    """All that the samples depend on, or None if some deferred step declares no key."""
+    keys = [step.key for step in audio._steps]
+    if any(key is None for key in keys):
+        return None
+    return audio._source, audio.path and _files.file_stamp(audio.path), *keys
 
 
 def has_steps(audio: Audio) -> bool:
     return bool(audio._steps)
 
 
-def object_array(items: Iterable[Any]) -> np.ndarray:
+def object_array(items: Iterable[object]) -> np.ndarray:
     return np.fromiter(items, dtype=object)
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from sklspk._utils.seeds import mix_seeds
 from sklspk.audio._samples import by_channel, check_decodable, check_sample_rate, to_unit_scale
 from sklspk.audio._truncation import TRUNCATED, refuse_truncated
 from sklspk.plugins import first_answer
+from sklspk.utils import mix_seeds
 
 AUDIO_EXTENSIONS = (
     *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf"),

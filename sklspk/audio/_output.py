@@ -7,8 +7,8 @@ import io
 import numpy as np
 import soundfile
 
-from sklspk._utils.files import replacing
 from sklspk.audio._samples import by_channel, mix_down, peak
+from sklspk.utils import replacing
 
 _FINEST = {"wav": "FLOAT", "flac": "PCM_24"}
 

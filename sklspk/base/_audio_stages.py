@@ -4,28 +4,41 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import TransformerMixin
 
-from sklspk._utils.errors import located
-from sklspk._utils.params import check_choice
-from sklspk._utils.seeds import RandomState, draw_seed, mix_seeds
-from sklspk.audio._audio import Audio, has_steps, object_array, read_usable, row_key
-from sklspk.audio._samples import check_usable
+from sklspk.audio import Audio, check_usable, has_steps, object_array, read_usable, row_key
 from sklspk.base._kinds import check_audio
-from sklspk.base._stage import BaseStage, map_rows
+from sklspk.base._stage import map_rows
+from sklspk.base._transformer import BaseTransformer
+from sklspk.typing import Labels, Rows
+from sklspk.utils import RandomState, check_choice, draw_seed, located, mix_seeds
+
+When: TypeAlias = Literal["auto", "always", "fit"]
 
 
-def _deferred(stage: str, func: Any, seed: int | None, samples: np.ndarray, rate: int) -> Any:
+class Corruption(NamedTuple):
+    """What one row undergoes. The row holds on to it, so it should be light."""
+
+    apply: Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
+    scene: object = None  # the simulated room that it puts the row in
+
+
+Planner: TypeAlias = Callable[[Audio, int], Corruption]
+
+
+def _deferred(
+    stage: str, func: Callable[..., np.ndarray], seed: int | None, samples: np.ndarray, rate: int
+) -> np.ndarray:
     with located(f"in {stage}"):
         extra = () if seed is None else (np.random.default_rng(seed),)
         return func(check_usable(samples), rate, *extra)
 
 
-class _AudioStage(TransformerMixin, BaseStage, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class _AudioStage(BaseTransformer):
     input_kind = "audio"
+    output_kind = "audio"
     keeps_length = False
 
     def _defer(self, plan: Callable[[Audio], Audio], rows: list[Audio]) -> np.ndarray:
@@ -51,21 +64,23 @@ class BaseAudioTransformer(_AudioStage, ABC):
     def _learn(self, rows: list[Audio]) -> None:
         """Set any fitted attributes."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Check the parameters, and learn whatever the stage needs from the audio."""
         self._learn(self._check_input(X, fitting=True))
         self.is_fitted_ = True
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Rows) -> np.ndarray:
         """Return ``Audio`` rows whose processing runs when their samples are read."""
         rows = self._check_input(X, fitting=False)
         step = partial(_deferred, self._name, copy.copy(self)._process, None)
-        return self._defer(lambda audio: audio.map(step, keeps_length=self.keeps_length), rows)
+        return self._defer(
+            lambda audio: audio.map(step, keeps_length=self.keeps_length, key=step), rows
+        )
 
 
-class BaseCorruptor(_AudioStage, ABC):
-    """A random stage from audio to audio. Subclasses write ``_corrupt``.
+class BaseCorruptor(_AudioStage):
+    """A random stage from audio to audio. Subclasses write ``_corrupt``, or else ``_row_planner``.
 
     A subclass with parameters of its own also takes ``when`` and ``random_state``. Set the class
     attribute ``keeps_length`` if the output is always as long as the input.
@@ -80,42 +95,42 @@ class BaseCorruptor(_AudioStage, ABC):
         ``fit`` draws one seed from it. A row's corruption depends on that seed and the row alone.
     """
 
-    def __init__(self, *, when: str = "auto", random_state: RandomState = None) -> None:
+    def __init__(self, *, when: When = "auto", random_state: RandomState = None) -> None:
         self.when = when
         self.random_state = random_state
 
-    @abstractmethod
     def _corrupt(
         self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
     ) -> np.ndarray:
         """New samples, at the same rate, from read-only ``(n,)`` or ``(n, n_channels)``."""
+        raise NotImplementedError(f"{self._name} must define _corrupt or _row_planner.")
 
-    def _row_planner(self) -> Callable[[Audio, int], Self]:
-        """A function from a row and its seed to the stage that the row will hold on to.
+    def _row_planner(self) -> Planner:
+        """A function from a row and its seed to its ``Corruption``.
 
-        Override it to narrow a bank of recordings to the one that a row needs.
+        Override it to give each row only the one recording, of a large bank, that it needs.
         """
-        snapshot = copy.copy(self)
-        return lambda audio, seed: snapshot
+        corruption = Corruption(copy.copy(self)._corrupt)
+        return lambda audio, seed: corruption
 
     def _validate_params_by_name(self) -> None:
         super()._validate_params_by_name()
         check_choice("when", self.when, ["auto", "always", "fit"])
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Check the parameters and draw the seed. No audio is read."""
         self._check_input(X, fitting=True)
         self.seed_ = draw_seed(self.random_state)
         self.corrupted_in_fit_ = False
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Rows, y: Labels | None = None) -> np.ndarray:
         """Fit, and always corrupt."""
         corrupted = self.fit(X).corrupt(X)
         self.corrupted_in_fit_ = True
         return corrupted
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Rows) -> np.ndarray:
         """Corrupt the rows or pass them through, as ``when`` says."""
         rows = self._check_input(X, fitting=False)
         if self.when == "always":
@@ -127,18 +142,19 @@ class BaseCorruptor(_AudioStage, ABC):
             )
         return object_array(rows)
 
-    def corrupt(self, X: Any) -> np.ndarray:
+    def corrupt(self, X: Rows) -> np.ndarray:
         """Return corrupted ``Audio`` rows, whatever ``when`` is. It needs no ``fit``."""
         self._validate_params_by_name()
         rows = check_audio(X, self._name)
         seed = self.seed_ if hasattr(self, "seed_") else draw_seed(self.random_state)
-        stage_for = self._row_planner()
+        planner = self._row_planner()
 
         def plan(audio: Audio) -> Audio:
             row_seed = mix_seeds(seed, row_key(audio))
-            stage = stage_for(audio, row_seed)
-            step = partial(_deferred, self._name, stage._corrupt, row_seed)
-            scene = getattr(stage, "_scene", None)
-            return audio.map(step, keeps_length=stage.keeps_length, salt=row_seed, scene=scene)
+            apply, scene = planner(audio, row_seed)
+            step = partial(_deferred, self._name, apply, row_seed)
+            return audio.map(
+                step, keeps_length=self.keeps_length, salt=row_seed, scene=scene, key=step
+            )
 
         return self._defer(plan, rows)

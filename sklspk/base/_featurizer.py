@@ -1,25 +1,24 @@
 """The base class from audio to frames or vectors."""
 
-import os
 from abc import ABC, abstractmethod
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from numpy.typing import ArrayLike
 
-from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio, from_samples, source_header
-from sklspk.audio._mono import read_mono
-from sklspk.audio._samples import check_sample_rate
-from sklspk.base._cache import cached_features
-from sklspk.base._kinds import Kind
-from sklspk.base._stage import BaseStage, map_rows
+from sklspk.audio import Audio, check_sample_rate, read_mono, source_header
+from sklspk.base._stage import map_rows, on_row
+from sklspk.base._transformer import BaseTransformer
+from sklspk.cache import cached_map, digest
+from sklspk.synthesis import draw_voice, speak
+from sklspk.typing import Estimator, FilePath, Kind, Labels, Rows
+from sklspk.utils import located
 
 HIGHEST_AUTO_RATE = 16000
 
 
-def checked_features(result: Any) -> np.ndarray:
+def checked_features(result: ArrayLike) -> np.ndarray:
     features = np.asarray(result, np.float32)
     if not features.size:
         raise ValueError("the clip is too short to give any features. Remove the row.")
@@ -28,7 +27,7 @@ def checked_features(result: Any) -> np.ndarray:
     return features
 
 
-class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class BaseFeaturizer(BaseTransformer, ABC):
     """A stage from audio to frames. Subclasses write ``_featurize``.
 
     Set the class attribute ``output_kind = "vectors"`` to give one vector for each row instead.
@@ -58,7 +57,7 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
         self,
         *,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -74,7 +73,7 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
     def _learn(self, rows: list[Audio]) -> None:
         """Set any further fitted attributes; ``sample_rate_`` is already known."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Settle the sample rate, from the files' headers if it was not given."""
         rows = self._check_input(X, fitting=True)
         rate = getattr(self, "sample_rate", None)
@@ -86,14 +85,27 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
         self._learn(rows)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Rows) -> Rows:
         """Return a list of float32 frames, or for vectors a 2-D array, with one row per clip."""
         rows = self._check_input(X, fitting=False)
-        if getattr(self, "cache_dir", None) is None:
+        if getattr(self, "cache_dir", None) is None or (settings := digest(self)) is None:
             return self._joined(list(self._map_rows(self._featurize_row, rows)))
-        return self._joined(cached_features(self, rows))
+        features = cached_map(
+            partial(on_row, self._featurize_row, self._name),
+            list(enumerate(rows)),
+            list(map_rows(lambda audio: digest([settings, audio]), rows, self._name)),
+            cast(FilePath, self.cache_dir),
+            n_jobs=getattr(self, "n_jobs", 1),
+            progress=self._name if getattr(self, "verbose", False) else None,
+        )
+        return self._joined(features)
 
-    def _joined(self, features: list[np.ndarray]) -> Any:
+    def _n_outputs(self) -> int:
+        rng = np.random.default_rng(0)
+        speech = speak(draw_voice(rng), 2 * self.sample_rate_, self.sample_rate_, rng)
+        return self._featurize_row(Audio(0.05 * speech, self.sample_rate_)).size
+
+    def _joined(self, features: list[np.ndarray]) -> Rows:
         return features if self.output_kind == "frames" else np.stack(features)
 
     def _read(self, audio: Audio) -> np.ndarray:
@@ -104,31 +116,11 @@ class BaseFeaturizer(TransformerMixin, BaseStage, ABC, auto_wrap_output_keys=Non
         return checked_features(self._featurize(self._read(audio), self.sample_rate_))
 
 
-def shares_decoding(stage: Any) -> bool:
-    """Whether ``featurize_together`` does for this stage just what its own methods would."""
+def shares_decoding(stage: Estimator) -> bool:
+    """Whether the stage may be handed decoded samples, in place of a call to its ``transform``."""
     methods = ("transform", "fit_transform", "_read")
     return (
         isinstance(stage, BaseFeaturizer)
         and all(getattr(type(stage), name) is getattr(BaseFeaturizer, name) for name in methods)
         and getattr(stage, "cache_dir", None) is None
     )
-
-
-def _featurize_for_all(featurizers: list[BaseFeaturizer], audio: Audio) -> list[np.ndarray]:
-    rate = featurizers[0].sample_rate_
-    decoded = from_samples(read_mono(audio, rate), rate)
-    return [featurizer._featurize_row(decoded) for featurizer in featurizers]
-
-
-def featurize_together(featurizers: list[BaseFeaturizer], X: Any) -> list[Any]:
-    """Each one's ``transform(X)``, for one decoding of a row if they work at one rate."""
-    if len({featurizer.sample_rate_ for featurizer in featurizers}) > 1:
-        return [featurizer.transform(X) for featurizer in featurizers]
-    first = featurizers[0]
-    rows = first._map_rows(
-        partial(_featurize_for_all, featurizers), first._check_input(X, fitting=False)
-    )
-    return [
-        one._joined(list(own))
-        for one, own in zip(featurizers, zip(*rows, strict=True), strict=True)
-    ]

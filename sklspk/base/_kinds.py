@@ -1,14 +1,14 @@
 """The three kinds of X (audio, frames and vectors) and how each is recognised and checked."""
 
 import os
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from sklspk.audio._audio import Audio
-
-Kind: TypeAlias = Literal["audio", "frames", "vectors"]
+from sklspk.audio import Audio
+from sklspk.composition import MemberBatch
+from sklspk.typing import Kind, Rows
 
 _WRAP = "Wrap NumPy clips with sklspk.as_audio(arrays, sample_rate): a rate is never guessed."
 _FEATURIZE = "Put a featurizer, such as MFCCFeaturizer or SubbandFeaturizer, before it."
@@ -32,11 +32,11 @@ _DESCRIPTIONS = {
 }
 
 
-def is_recording(item: Any) -> bool:
+def is_recording(item: object) -> bool:
     return isinstance(item, Audio | str | os.PathLike)
 
 
-def _unwrap_column(X: Any) -> Any:
+def _unwrap_column(X: Rows) -> Rows:
     """A table with one column of objects, as pandas and ColumnTransformer give, is that column."""
     if getattr(X, "shape", ())[1:] == (1,) and not issparse(X):
         array = np.asarray(X)
@@ -45,10 +45,10 @@ def _unwrap_column(X: Any) -> Any:
     return X
 
 
-def as_rows(X: Any, stage: str) -> list[Any]:
+def as_rows(X: Rows, stage: str) -> list[Any]:
     """The rows of X as a list, by position."""
     if is_recording(X):
-        shown = "audio" if isinstance(X, Audio) else repr(os.fspath(X))
+        shown = "audio" if isinstance(X, Audio) else repr(str(X))
         raise ValueError(
             f"{stage} takes a list of recordings, not a single one: pass [{shown}]. "
             "For a folder, pass sklspk.datasets.load_folder(folder).data."
@@ -65,20 +65,29 @@ def as_rows(X: Any, stage: str) -> list[Any]:
     return rows
 
 
-def kind_of(X: Any) -> Kind:
+def indexable(X: Rows, stage: str) -> Rows:
+    """X in a form that can be indexed by position, whatever its kind."""
+    if isinstance(X, MemberBatch):
+        return X
+    return np.asarray(X) if hasattr(X, "shape") and kind_of(X) == "vectors" else as_rows(X, stage)
+
+
+def kind_of(X: Rows) -> Kind:
     """Which kind X is, judged by its first row."""
+    if isinstance(X, MemberBatch):
+        return kind_of(X.parts[0])
     X = _unwrap_column(X)
     if is_recording(X):
         return "audio"
     if len(getattr(X, "shape", ())) == 2 or not hasattr(X, "__iter__"):
         return "vectors"
-    first: Any = next(iter(X), None)
+    first = next(iter(X), 0)
     if is_recording(first):
         return "audio"
     return "frames" if np.ndim(first) == 2 else "vectors"
 
 
-def require_kind(X: Any, wanted: Kind, stage: str) -> None:
+def require_kind(X: Rows, wanted: Kind, stage: str) -> None:
     if (got := kind_of(X)) == wanted:
         return
     if wanted == "audio" and hasattr(X, "columns"):
@@ -89,7 +98,7 @@ def require_kind(X: Any, wanted: Kind, stage: str) -> None:
     )
 
 
-def check_audio(X: Any, stage: str) -> list[Audio]:
+def check_audio(X: Rows, stage: str) -> list[Audio]:
     """The rows of X as ``Audio``, without opening any file."""
     rows = as_rows(X, stage)
     if hasattr(X, "columns") or not any(map(is_recording, rows)):
@@ -101,7 +110,7 @@ def check_audio(X: Any, stage: str) -> list[Audio]:
     return [row if isinstance(row, Audio) else Audio.from_file(row) for row in rows]
 
 
-def check_frames(X: Any, stage: str, n_features: int | None = None) -> list[np.ndarray]:
+def check_frames(X: Rows, stage: str, n_features: int | None = None) -> list[np.ndarray]:
     """The rows of X as finite float32 arrays ``(n_frames, n_features)``."""
     require_kind(X if is_recording(X) else as_rows(X, stage), "frames", stage)
     rows = []

@@ -1,12 +1,12 @@
 """Speaker labels."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
+from sklspk.typing import Labels
 
-def check_speakers(y: Any, n_rows: int, stage: str) -> np.ndarray:
+
+def check_speakers(y: Labels | None, n_rows: int, stage: str) -> np.ndarray:
     """y as a 1-D array of strings or of whole numbers, one for each row."""
     if y is None:
         raise ValueError(f"{stage} requires y to be passed, but the target y is None.")
@@ -29,8 +29,3 @@ def check_speakers(y: Any, n_rows: int, stage: str) -> np.ndarray:
         if (labels % 1).any():
             raise ValueError(f"{stage}: Unknown label type: continuous. y must name speakers.")
     return labels
-
-
-def group_rows(codes: np.ndarray) -> list[np.ndarray]:
-    """The row numbers of each code 0, 1, 2, ..., in order."""
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -2,15 +2,19 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from sklspk.base._kinds import as_rows
+from sklspk.base._kinds import indexable
 from sklspk.base._labels import check_speakers
 from sklspk.base._stage import BaseStage
+from sklspk.typing import Label, Labels, Rows
 
 _ROWS_AT_ONCE = 1024
 
@@ -22,42 +26,50 @@ class BaseRecognizer(ClassifierMixin, BaseStage, ABC):
     ----------
     classes_ : ndarray of shape (n_speakers,)
         The enrolled speakers, sorted.
+    gives_log_ratios : bool
+        Set it if the scores are natural log-likelihood ratios. That brings ``predict_proba``.
     """
 
     classes_: np.ndarray
+    gives_log_ratios = False
 
     @abstractmethod
-    def score_speakers(self, X: Any) -> np.ndarray:
+    def score_speakers(self, X: Rows) -> np.ndarray:
         """Scores shaped ``(n, n_speakers)``, higher for a better match."""
 
     @abstractmethod
-    def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
+    def enroll(self, X: Rows, y: Labels, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""
 
     @abstractmethod
-    def unenroll(self, speakers: Any) -> Self:
+    def unenroll(self, speakers: Label | Labels) -> Self:
         """An independent fitted recognizer without these speakers."""
 
-    def score_pairs(self, X: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def score_pairs(self, X: Rows, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """``score_speakers(X)[rows, columns]``. Some recognizers skip the other scores."""
-        scores, X = np.empty(len(rows)), as_rows(X, self._name)
+        scores, X = np.empty(len(rows)), indexable(X, self._name)
         for start in range(0, len(X), _ROWS_AT_ONCE):
             if (mine := (start <= rows) & (rows < start + _ROWS_AT_ONCE)).any():
                 block = self.score_speakers(X[start : start + _ROWS_AT_ONCE])
                 scores[mine] = block[rows[mine] - start, columns[mine]]
         return scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Rows) -> np.ndarray:
         """The best-scoring speaker of each row."""
         best = self.score_speakers(X).argmax(axis=1)
         return self.classes_[best]
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    @available_if(lambda self: self.gives_log_ratios)
+    def predict_proba(self, X: Rows) -> np.ndarray:
+        """The probability of each enrolled speaker, given that it is one of them."""
+        return softmax(np.asarray(self.score_speakers(X), np.float64), axis=1)
+
+    def decision_function(self, X: Rows) -> np.ndarray:
         """The scores or, for two speakers, the second's less the first's."""
         scores = self.score_speakers(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def confidence(self, X: Any) -> np.ndarray:
+    def confidence(self, X: Rows) -> np.ndarray:
         """How sure each prediction is, on the recognizer's own scale. Reject the lowest."""
         return self.score_speakers(X).max(axis=1)
 
@@ -88,12 +100,12 @@ class BaseSpeakerModel(BaseRecognizer):
     def _score(self, X: Any) -> np.ndarray:
         """Scores shaped ``(n, n_speakers)`` against ``speakers_``."""
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Rows, y: Labels) -> Self:
         """Learn what the speakers share, and enroll those of y."""
         self._fit(X, y)
         return self
 
-    def _fit(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    def _fit(self, X: Rows, y: Labels) -> tuple[Any, np.ndarray]:
         """Fit, and return X as it was checked, with each row's speaker code."""
         X = self._check_input(X, fitting=True)
         self.classes_, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
@@ -101,17 +113,17 @@ class BaseSpeakerModel(BaseRecognizer):
         self.speakers_ = self._model_speakers(X, codes)
         return X, codes
 
-    def score_speakers(self, X: Any) -> np.ndarray:
+    def score_speakers(self, X: Rows) -> np.ndarray:
         """Scores shaped ``(n, n_speakers)``, with columns as in ``classes_``."""
         return np.asarray(self._score(self._check_input(X, fitting=False)))
 
-    def enroll(self, X: Any, y: Any, *, keep: bool = False) -> Self:
+    def enroll(self, X: Rows, y: Labels, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""
         X = self._check_input(X, fitting=False)
         names, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
         if keep:
             self._check_newcomers(names)
-        gallery = copy.deepcopy(self._only(slice(0)))
+        gallery = copy.deepcopy(self.view_of(slice(0)))
         gallery.classes_ = names
         gallery.speakers_ = gallery._model_speakers(X, codes)
         if not keep:
@@ -123,18 +135,22 @@ class BaseSpeakerModel(BaseRecognizer):
             gallery.speakers_[key] = np.concatenate([self.speakers_[key], new])[order]
         return gallery
 
-    def unenroll(self, speakers: Any) -> Self:
+    def unenroll(self, speakers: Label | Labels) -> Self:
         """An independent fitted recognizer without these speakers."""
         check_is_fitted(self)
-        leaving = {speakers} if np.isscalar(speakers) else set(speakers)
+        leaving = (
+            set(speakers)
+            if isinstance(speakers, Iterable) and not isinstance(speakers, str)
+            else {speakers}
+        )
         if unknown := leaving - set(self.classes_):
             raise ValueError(f"{self._name}: {unknown.pop()!r} is not enrolled. See classes_.")
         staying = np.array([name not in leaving for name in self.classes_])
         if not staying.any():
             raise ValueError(f"{self._name}: no speaker would be left. Use enroll to replace all.")
-        return copy.deepcopy(self._only(staying))
+        return copy.deepcopy(self.view_of(staying))
 
-    def _only(self, speakers: np.ndarray | slice) -> Self:
+    def view_of(self, speakers: np.ndarray | slice) -> Self:
         """A view with only these columns, which shares the rest of the fitted state."""
         view = copy.copy(self)
         view.classes_ = self.classes_[speakers]

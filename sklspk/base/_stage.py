@@ -1,23 +1,29 @@
 """What all stages share: their kinds of data, their tags, and work done row by row."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any, ClassVar, TypeVar
+import copy
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, wraps
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sklspk._utils.errors import located
-from sklspk._utils.parallel import parallel_map
-from sklspk.audio._audio import Audio
-from sklspk.base._kinds import Kind, check_audio, check_frames, require_kind
+from sklspk.audio import Audio
+from sklspk.base._kinds import check_audio, check_frames, require_kind
+from sklspk.parallel import parallel_map
+from sklspk.typing import Estimator, Kind, Params, Rows
+from sklspk.utils import located
 
+T = TypeVar("T")
 R = TypeVar("R")
+P = ParamSpec("P")
 
 
-def on_row(func: Callable[[Any], R], stage: str, numbered: tuple[int, Any]) -> R:
+def on_row(func: Callable[[T], R], stage: str, numbered: tuple[int, T]) -> R:
     index, row = numbered
     try:
         return func(row)
@@ -27,8 +33,8 @@ def on_row(func: Callable[[Any], R], stage: str, numbered: tuple[int, Any]) -> R
 
 
 def map_rows(
-    func: Callable[[Any], R],
-    rows: Sequence[Any],
+    func: Callable[[T], R],
+    rows: Sequence[T],
     stage: str,
     *,
     n_jobs: int | None = 1,
@@ -43,14 +49,67 @@ def map_rows(
     )
 
 
+def unfitted_on_failure(
+    fit: Callable[Concatenate[Estimator, P], R],
+) -> Callable[Concatenate[Estimator, P], R]:
+    """Make a failed or interrupted ``fit`` remove every fitted attribute.
+
+    Putting the old model back would not do: in a Pipeline, the steps before it are already new.
+    """
+
+    @wraps(fit)
+    def guarded(self: Estimator, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            for name in [name for name in vars(self) if re.fullmatch(r"(?!__).*_", name)]:
+                delattr(self, name)
+            raise
+
+    return guarded
+
+
 class BaseStage(BaseEstimator):
     """A scikit-learn estimator that takes audio, frames or vectors.
 
     Subclasses set ``input_kind``, and may override ``_check_params``. If they have the parameters
-    ``n_jobs`` and ``verbose``, ``_map_rows`` follows them.
+    ``n_jobs`` and ``verbose``, ``_map_rows`` follows them. A ``fit`` that fails leaves the stage
+    unfitted.
+
+    Attributes
+    ----------
+    state_version : int
+        Saved with the stage. Raise it when the fitted attributes change, and write
+        ``upgrade_state``.
+    added_params : dict
+        For each parameter that older files lack, the value that behaves as the stage did then. Any
+        other that a file lacks takes its default.
+    cache_version : str or int, optional
+        Lets a ``cache_dir`` serve a class whose package has no ``__version__``. Change it whenever
+        the class would give other results.
     """
 
-    input_kind: ClassVar[Kind]
+    input_kind: Kind
+    state_version: ClassVar[int] = 1
+    added_params: ClassVar[Mapping[str, object]] = {}
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        for name in {"fit", "fit_transform", "fit_scores"} & vars(cls).keys():
+            if inspect.isfunction(method := vars(cls)[name]):
+                setattr(cls, name, unfitted_on_failure(method))
+
+    @classmethod
+    def upgrade_state(cls, params: Params, state: Params, version: int) -> None:
+        """Change, in place, what was saved at ``version`` into what ``version + 1`` would save.
+
+        ``state`` holds the fitted attributes, and is empty for an unfitted stage.
+        """
+        raise NotImplementedError(f"{cls.__name__} cannot upgrade its state from version {version}")
+
+    def params_to_save(self) -> Params:
+        """The parameters as a model file should hold them."""
+        return self.get_params(deep=False)
 
     def _check_params(self) -> None:
         """Raise a ValueError for a bad parameter."""
@@ -63,7 +122,7 @@ class BaseStage(BaseEstimator):
         with located(self._name):
             self._check_params()
 
-    def _check_input(self, X: Any, *, fitting: bool) -> Any:
+    def _check_input(self, X: Rows, *, fitting: bool) -> Any:
         """X as a list of ``Audio``, a list of frames or a 2-D array, as ``input_kind`` says."""
         if fitting:
             self._validate_params_by_name()
@@ -76,9 +135,13 @@ class BaseStage(BaseEstimator):
             self.n_features_in_: int = rows[0].shape[1]
             return rows
         require_kind(X, "vectors", self._name)
-        return validate_data(self, X, reset=fitting, dtype=[np.float64, np.float32])
+        stage = self
+        if not fitting and isinstance(X, np.ndarray) and hasattr(self, "feature_names_in_"):
+            stage = copy.copy(self)  # wrappers keep their vectors without the columns' names
+            del stage.feature_names_in_
+        return validate_data(stage, X, reset=fitting, dtype=[np.float64, np.float32])
 
-    def _map_rows(self, func: Callable[[Any], R], rows: Sequence[Any]) -> Iterator[R]:
+    def _map_rows(self, func: Callable[[T], R], rows: Sequence[T]) -> Iterator[R]:
         """Yield ``func(row)`` in order, over ``n_jobs`` workers, naming the row of any error."""
         n_jobs, verbose = getattr(self, "n_jobs", 1), getattr(self, "verbose", False)
         return map_rows(func, rows, self._name, n_jobs=n_jobs, verbose=verbose)

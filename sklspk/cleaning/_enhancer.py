@@ -1,20 +1,24 @@
 """``MultichannelEnhancer``."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.audio._activity import block_powers
-from sklspk.audio._audio import Audio, object_array, read_usable
-from sklspk.audio._samples import by_channel, mean_power, resample
-from sklspk.base import BaseAudioTransformer
-from sklspk.base._stage import on_row
+from sklspk.audio import (
+    Audio,
+    block_powers,
+    by_channel,
+    mean_power,
+    object_array,
+    read_usable,
+    resample,
+)
+from sklspk.base import BaseAudioTransformer, on_row
 from sklspk.cleaning._separation import covariance, extract_speech, factorize
 from sklspk.cleaning._stft import Spectrogram, trace
 from sklspk.cleaning._wpe import dereverberate
+from sklspk.typing import Labels, Rows
+from sklspk.utils import RandomState, check_count, check_number, draw_seed
 
 _TRAINING_ROWS = 48
 _TRAINING_SECONDS = 4
@@ -155,12 +159,14 @@ class MultichannelEnhancer(BaseAudioTransformer):
         steady = agreement > _SAME_PLACE * np.square(np.abs(between)).sum()
         return each.mean(axis=0) if steady else None
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Rows, y: Labels | None = None) -> np.ndarray:
         """Fit, and return the rows' first channel: enhanced only with ``enhance_training``."""
         if self.fit(X).enhance_training:
             return self.transform(X)
         rows = self._check_input(X, fitting=False)
-        return object_array(audio.map(_reference, keeps_length=True) for audio in rows)
+        return object_array(
+            audio.map(_reference, keeps_length=True, key=_reference) for audio in rows
+        )
 
     def _process(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         channels = self._dry(samples, sample_rate)

@@ -8,8 +8,8 @@ no matrix is inverted inside the loop. Updates lower the Itakura-Saito divergenc
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
 from sklspk.cleaning._stft import adjoint, loaded, trace
+from sklspk.kernels import f32, kernel
 
 _TINY = f32(1e-12)
 _NOISE_PASSES = 8

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from sklspk._utils.params import check_number
-from sklspk.audio._activity import BLOCK_SECONDS, block_powers, block_size, is_speech
+from sklspk.audio import BLOCK_SECONDS, block_powers, block_size, is_speech
 from sklspk.base import BaseAudioTransformer
+from sklspk.utils import check_number
 
 
 class SilenceRemover(BaseAudioTransformer):

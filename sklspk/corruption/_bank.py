@@ -3,11 +3,9 @@
 import threading
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
 
-from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio, has_steps, in_memory, source_header
-from sklspk.audio._files import file_stamp
+from sklspk.audio import Audio, has_steps, in_memory, recipe, source_header
+from sklspk.utils import located
 
 _LARGEST_RECORDING = 2**21
 _MOST_VALUES = 2**25
@@ -28,7 +26,7 @@ class _Bank:
         if recording.path is None or has_steps(recording):
             return recording
         with located(recording):
-            key: Any = recording._source, file_stamp(recording.path)
+            key = recipe(recording)
             self.uses[key] += 1
             if key not in self.recordings and self.uses[key] >= _USES_TO_KEEP:
                 self._admit(key, recording)

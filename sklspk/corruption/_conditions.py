@@ -1,7 +1,7 @@
 """Conditions: audio stages, or pipelines of them, that are applied whatever their ``when``."""
 
+from collections.abc import Collection
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -9,13 +9,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from sklspk._utils.members import check_names, is_named_list
-from sklspk._utils.seeds import draw_seed, mix_seeds
-from sklspk.audio._audio import object_array
-from sklspk.base._kinds import check_audio, kind_of
+from sklspk.audio import object_array
+from sklspk.base import check_audio, kind_of
+from sklspk.composition import check_names, is_named_list
+from sklspk.typing import Condition, Conditions, Estimator, Rows
+from sklspk.utils import draw_seed, mix_seeds
 
 
-def name_conditions(conditions: Any, reserved: Any = ()) -> list[tuple[str, Any]]:
+def name_conditions(
+    conditions: Conditions, reserved: Collection[str] = ()
+) -> list[tuple[str, Condition]]:
     """One condition or a list of ``(name, condition)`` pairs, as such a list."""
     if not isinstance(conditions, list | tuple | dict):
         stages = condition_stages(conditions)
@@ -29,7 +32,7 @@ def name_conditions(conditions: Any, reserved: Any = ()) -> list[tuple[str, Any]
     return [(name, condition) for name, condition in conditions]
 
 
-def condition_stages(condition: Any) -> list[Any]:
+def condition_stages(condition: Condition) -> list[Estimator]:
     """The stages in order. None and ``"passthrough"`` have none: they are clean speech."""
     if condition is None or (isinstance(condition, str) and condition == "passthrough"):
         return []
@@ -43,7 +46,7 @@ def condition_stages(condition: Any) -> list[Any]:
     return [condition]
 
 
-def freeze_seeds(condition: Any) -> Any:
+def freeze_seeds(condition: Condition) -> Condition:
     """A copy of the condition in which every generator has become one fixed seed."""
     frozen = deepcopy(condition)
     for stage, original in zip(condition_stages(frozen), condition_stages(condition), strict=True):
@@ -52,7 +55,9 @@ def freeze_seeds(condition: Any) -> Any:
     return frozen
 
 
-def apply_condition(condition: Any, X: Any, *, seed: int, copy: int | None = None) -> np.ndarray:
+def apply_condition(
+    condition: Condition, X: Rows, *, seed: int, copy: int | None = None
+) -> np.ndarray:
     """The rows of X under a condition, which is left untouched.
 
     A corruptor with no ``random_state`` of its own gets one from ``seed``. Each ``copy`` number

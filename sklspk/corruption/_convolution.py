@@ -3,11 +3,10 @@
 import numpy as np
 from scipy import fft, signal
 
-from sklspk._utils.errors import located
-from sklspk.acoustics._measures import direct_arrival
-from sklspk.audio._audio import Audio, read_usable
-from sklspk.audio._samples import by_channel, mean_power, resample
+from sklspk.acoustics import direct_arrival
+from sklspk.audio import Audio, by_channel, mean_power, read_usable, resample
 from sklspk.corruption._bank import fetch
+from sklspk.utils import located
 
 
 def read_response(rir: Audio, sample_rate: int) -> np.ndarray:

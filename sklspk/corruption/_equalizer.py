@@ -3,10 +3,9 @@
 import numpy as np
 from scipy import fft, signal
 
-from sklspk._utils.params import Range, check_range, draw
-from sklspk._utils.seeds import RandomState
-from sklspk.audio._samples import by_channel, mean_power
-from sklspk.base import BaseCorruptor
+from sklspk.audio import by_channel, mean_power
+from sklspk.base import BaseCorruptor, When
+from sklspk.utils import RandomState, Range, check_range, draw
 
 _KNOTS = 8
 
@@ -40,7 +39,7 @@ class RandomEqualizer(BaseCorruptor):
     keeps_length = True
 
     def __init__(
-        self, deviation_db: Range = 4.0, *, when: str = "auto", random_state: RandomState = None
+        self, deviation_db: Range = 4.0, *, when: When = "auto", random_state: RandomState = None
     ) -> None:
         super().__init__(when=when, random_state=random_state)
         self.deviation_db = deviation_db

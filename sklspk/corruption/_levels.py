@@ -1,14 +1,16 @@
 """The three meanings of a signal-to-noise ratio."""
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
-from sklspk.audio._activity import block_powers, is_active
-from sklspk.audio._samples import mean_power
+from sklspk.audio import block_powers, is_active, mean_power
 
+SnrMode: TypeAlias = Literal["clip", "active", "segmental"]
 SNR_MODES = ("clip", "active", "segmental")
 
 
-def power_ratio(speech: np.ndarray, noise: np.ndarray, sample_rate: int, mode: str) -> float:
+def power_ratio(speech: np.ndarray, noise: np.ndarray, sample_rate: int, mode: SnrMode) -> float:
     """The SNR of ``speech + noise`` as a plain ratio. See ``NoiseAugmenter`` for the modes."""
     noise_power = mean_power(noise)
     if not noise_power:

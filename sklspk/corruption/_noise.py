@@ -1,26 +1,32 @@
 """``NoiseAugmenter``."""
 
-import copy
-from collections.abc import Callable
-from typing import Any, Self
+from typing import TypeVar, cast
 
 import numpy as np
 
-from sklspk._utils.params import Range, check_choice, check_count, check_number, check_range, draw
-from sklspk._utils.seeds import RandomState
-from sklspk.audio._audio import Audio, last_scene, source_header
-from sklspk.audio._recordings import list_recordings
-from sklspk.audio._samples import MAX_CHANNELS, by_channel, mean_power, mix_down
-from sklspk.base import BaseCorruptor
-from sklspk.corruption._convolution import convolve, read_response
-from sklspk.corruption._levels import SNR_MODES, power_ratio
-from sklspk.corruption._recorded_noise import audible_segment, noise_excerpt
-from sklspk.corruption._synthetic_noise import SYNTHETIC_NOISES
+from sklspk.audio import (
+    MAX_CHANNELS,
+    Audio,
+    Recordings,
+    absolute_paths,
+    last_scene,
+    list_audio,
+    list_recordings,
+    source_header,
+)
+from sklspk.base import BaseCorruptor, Corruption, Planner, When
+from sklspk.corruption._levels import SNR_MODES, SnrMode
+from sklspk.corruption._noise_mix import NoiseMix
+from sklspk.corruption._recorded_noise import audible_segment
+from sklspk.corruption._scenes import Scene
+from sklspk.synthesis import SYNTHETIC_NOISES
+from sklspk.typing import Params
+from sklspk.utils import RandomState, Range, check_choice, check_count, check_number, check_range
 
-_ATTEMPTS = 20
+T = TypeVar("T")
 
 
-def _pick(bank: list[Any], count: int, rng: np.random.Generator) -> list[Any]:
+def _pick(bank: list[T], count: int, rng: np.random.Generator) -> list[T]:
     return [bank[i] for i in rng.choice(len(bank), count, replace=count > len(bank))]
 
 
@@ -61,16 +67,16 @@ class NoiseAugmenter(BaseCorruptor):
 
     def __init__(
         self,
-        noise: Any = "pink",
+        noise: Recordings = "pink",
         snr_db: Range | None = (0.0, 20.0),
         *,
-        snr_mode: str = "clip",
+        snr_mode: SnrMode = "clip",
         noise_percent: Range | None = None,
         snr_channel: int | None = None,
         n_sources: int = 1,
-        rir: Any = None,
+        rir: Recordings | None = None,
         context: float = 0.0,
-        when: str = "auto",
+        when: When = "auto",
         random_state: RandomState = None,
     ) -> None:
         super().__init__(when=when, random_state=random_state)
@@ -93,85 +99,36 @@ class NoiseAugmenter(BaseCorruptor):
         check_count("n_sources", self.n_sources, 1, 100)
         check_number("context (in seconds)", self.context, 0, 60)
         sources, _ = self._banks()
-        if self._as_recorded() and any(isinstance(source, str) for source in sources):
+        as_recorded = self.snr_db is None and self.noise_percent is None
+        if as_recorded and any(isinstance(source, str) for source in sources):
             raise ValueError("snr_db=None keeps a recording's own level; synthetic noise has none.")
 
-    def _as_recorded(self) -> bool:
-        return self.snr_db is None and self.noise_percent is None
+    @property
+    def keeps_length(self) -> bool:  # type: ignore[override]
+        return not self.context
 
-    def _banks(self) -> tuple[list[Any], list[Audio]]:
-        responses = [] if self.rir is None else list_recordings("rir", self.rir)
+    def _banks(self) -> tuple[list[Audio | str], list[Audio]]:
+        responses = [] if self.rir is None else list_audio("rir", self.rir)
         return list_recordings("noise", self.noise, keywords=SYNTHETIC_NOISES), responses
 
-    def _row_planner(self) -> Callable[[Audio, int], Self]:
-        sources, responses = self._banks()
+    def _row_planner(self) -> Planner:
+        bank, rooms = self._banks()
+        levels = self.snr_db, self.snr_mode, self.noise_percent, self.snr_channel, self.context
 
-        def narrow(audio: Audio, seed: int) -> Any:
-            stage, rng = copy.copy(self), np.random.default_rng([seed, 1])
-            stage.keeps_length = not self.context
-            stage.noise = _pick(sources, self.n_sources, rng)
-            stage.rir = _pick(responses, self.n_sources, rng) if responses else last_scene(audio)
-            for i, source in enumerate(stage.noise):
+        def plan(audio: Audio, seed: int) -> Corruption:
+            rng = np.random.default_rng([seed, 1])
+            sources = _pick(bank, self.n_sources, rng)
+            responses = _pick(rooms, self.n_sources, rng) if rooms else []
+            for i, source in enumerate(sources):
                 if isinstance(source, Audio) and source.path is None:
                     header = source_header(audio)
                     seconds = header.n_samples / header.sample_rate + 2 * self.context
-                    stage.noise[i] = audible_segment(source, seconds, rng)
-            return stage
+                    sources[i] = audible_segment(source, seconds, rng)
+            scene = cast(Scene | None, last_scene(audio))
+            return Corruption(NoiseMix(sources, responses, scene, *levels))
 
-        return narrow
+        return plan
 
-    def _corrupt(
-        self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        speech, margin = by_channel(samples), round(self.context * sample_rate)
-        if self.noise_percent is None:
-            speech_gain, noise_gain = 1.0, 10 ** (-draw(self.snr_db or 0, rng) / 20)
-        else:
-            noise_gain = draw(self.noise_percent, rng) / 100
-            speech_gain = 1 - noise_gain
-        shape = len(speech) + 2 * margin, speech.shape[1]
-        for _ in range(_ATTEMPTS):
-            noise = self._all_sources(shape, sample_rate, rng)
-            during = noise[margin : margin + len(speech)]
-            # A noise that sounds only in the margins would be deafening there at this SNR.
-            if not margin or mean_power(during) > 0.05 * mean_power(noise):
-                break
-        if not self._as_recorded():
-            if (self.snr_channel or 0) >= shape[1]:
-                raise ValueError(f"snr_channel is {self.snr_channel}, but there are {shape[1]}.")
-            at = slice(None) if self.snr_channel is None else [self.snr_channel]
-            ratio = power_ratio(speech[:, at], during[:, at], sample_rate, self.snr_mode)
-            noise *= noise_gain * ratio**0.5
-        during += speech if speech_gain == 1 else speech_gain * speech
-        return noise
-
-    def _all_sources(
-        self, shape: tuple[int, int], sample_rate: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        first, *others = (self._source(i, shape, sample_rate, rng) for i in range(self.n_sources))
-        level = mean_power(first) if others else 0
-        for other in others:
-            first += other * (1 if self._as_recorded() else (level / mean_power(other)) ** 0.5)
-        return first
-
-    def _source(
-        self, number: int, shape: tuple[int, int], sample_rate: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        def draw_one() -> np.ndarray:
-            if isinstance(source := self.noise[number], Audio):
-                return by_channel(noise_excerpt(source, shape[0], sample_rate, rng))
-            return by_channel(SYNTHETIC_NOISES[source](shape[0], sample_rate, rng))
-
-        noise = draw_one()
-        if isinstance(self.rir, list):
-            response = by_channel(read_response(self.rir[number], sample_rate))
-            if response.shape[1] < shape[1]:
-                raise ValueError(f"the noise's rir has fewer channels than the audio's {shape[1]}.")
-        elif noise.shape == shape:
-            return noise
-        elif self.rir is not None and len(self.rir.microphones) == shape[1] > 1:
-            response = self.rir.moved(rng).response(sample_rate, rng)
-        else:
-            channels = [noise, *(draw_one() for _ in range(1, shape[1]))]
-            return np.column_stack([mix_down(channel) for channel in channels])
-        return convolve(mix_down(noise), response[:, : shape[1]])
+    def params_to_save(self) -> Params:
+        noise = absolute_paths(self.noise, keywords=SYNTHETIC_NOISES)
+        return super().params_to_save() | {"noise": noise, "rir": absolute_paths(self.rir)}

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sklspk.audio._audio import Audio, from_samples
-from sklspk.audio._samples import peak, resample
+from sklspk.audio import Audio, from_samples, peak, resample
 from sklspk.corruption._bank import fetch
-from sklspk.corruption._synthetic_noise import looped
+from sklspk.synthesis import looped
 
 # An excerpt fainter than this is a gap in the recording: raising it would add only codec dither.
 _GAP_PEAK = 1e-4

@@ -1,22 +1,45 @@
 """``RIRReverberator``."""
 
-import copy
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import signal
 
-from sklspk._utils.params import Range, check_count, check_range, draw
-from sklspk._utils.seeds import RandomState
-from sklspk.acoustics._geometry import LONGEST_RT60, check_points
-from sklspk.audio._audio import Audio
-from sklspk.audio._recordings import list_recordings
-from sklspk.audio._samples import MAX_CHANNELS, mix_down
-from sklspk.base import BaseCorruptor
+from sklspk.acoustics import LONGEST_RT60, check_points
+from sklspk.audio import MAX_CHANNELS, Audio, Recordings, absolute_paths, list_audio, mix_down
+from sklspk.base import BaseCorruptor, Corruption, Planner, When
 from sklspk.corruption._convolution import convolve, read_response
 from sklspk.corruption._equalizer import random_equalizer
 from sklspk.corruption._scenes import Scene, draw_scene
+from sklspk.typing import Params
+from sklspk.utils import RandomState, Range, check_count, check_range, draw
+
+
+def _reverberate(
+    samples: np.ndarray,
+    sample_rate: int,
+    rng: np.random.Generator,
+    *,
+    room: Scene | Audio,
+    color_db: Range,
+    channel: int | None,
+) -> np.ndarray:
+    if isinstance(room, Audio):
+        response = read_response(room, sample_rate)
+    else:
+        response = room.response(sample_rate, rng)
+        if deviation := draw(color_db, rng):
+            taps = random_equalizer(deviation, sample_rate, rng)
+            response = signal.fftconvolve(response, taps[:, None], axes=0)
+    if channel is not None:
+        if channel >= response.shape[1]:
+            raise ValueError(f"the rir has no channel {channel}; they count from 0.")
+        response = response[:, [channel]]
+    if response.shape[1] not in (1, *samples.shape[1:]):
+        samples = mix_down(samples)
+    return convolve(samples, response)
 
 
 class RIRReverberator(BaseCorruptor):
@@ -51,20 +74,19 @@ class RIRReverberator(BaseCorruptor):
     """
 
     keeps_length = True
-    _scene: Scene | None = None
 
     def __init__(
         self,
-        rir: Any = None,
-        rt60: Any = (0.1, 0.9),
-        room: Any = ((3.0, 10.0), (3.0, 8.0), (2.4, 4.0)),
+        rir: Recordings | None = None,
+        rt60: Range | Sequence[float] = (0.1, 0.9),
+        room: Sequence[Range] = ((3.0, 10.0), (3.0, 8.0), (2.4, 4.0)),
         distance: Range = (0.3, 3.0),
         *,
-        microphones: Any = 1,
+        microphones: int | ArrayLike = 1,
         spacing: Range = 0.1,
         color_db: Range = 3.0,
         channel: int | None = None,
-        when: str = "auto",
+        when: When = "auto",
         random_state: RandomState = None,
     ) -> None:
         super().__init__(when=when, random_state=random_state)
@@ -80,7 +102,7 @@ class RIRReverberator(BaseCorruptor):
     def _check_params(self) -> None:
         check_count("channel", self.channel, 0, also=[None])
         if self.rir is not None:
-            list_recordings("rir", self.rir)
+            list_audio("rir", self.rir)
             defaults = RIRReverberator()
             for name in ("rt60", "room", "distance", "microphones"):
                 if repr(getattr(self, name)) != repr(getattr(defaults, name)):
@@ -105,36 +127,20 @@ class RIRReverberator(BaseCorruptor):
         rng = np.random.default_rng([seed, 1])
         return draw_scene(self.room, self.rt60, self.distance, self.microphones, self.spacing, rng)
 
-    def _row_planner(self) -> Callable[[Audio, int], Self]:
-        responses = [] if self.rir is None else list_recordings("rir", self.rir)
+    def _row_planner(self) -> Planner:
+        responses = [] if self.rir is None else list_audio("rir", self.rir)
+        play = partial(_reverberate, color_db=self.color_db, channel=self.channel)
 
-        def narrow(audio: Audio, seed: int) -> Any:
-            stage = copy.copy(self)
+        def plan(audio: Audio, seed: int) -> Corruption:
             if responses:
-                stage.rir = responses[seed % len(responses)]
-                return stage
+                return Corruption(partial(play, room=responses[seed % len(responses)]))
             try:
-                stage._scene = self._draw_scene(seed)
+                scene = self._draw_scene(seed)
             except ValueError:  # possible scenes are rare, but the parameter check found this one
-                stage._scene = self._draw_scene(0)
-            return stage
+                scene = self._draw_scene(0)
+            return Corruption(partial(play, room=scene), scene)
 
-        return narrow
+        return plan
 
-    def _corrupt(
-        self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        if self._scene is None:
-            response = read_response(self.rir, sample_rate)
-        else:
-            response = self._scene.response(sample_rate, rng)
-            if deviation := draw(self.color_db, rng):
-                taps = random_equalizer(deviation, sample_rate, rng)
-                response = signal.fftconvolve(response, taps[:, None], axes=0)
-        if self.channel is not None:
-            if self.channel >= response.shape[1]:
-                raise ValueError(f"the rir has no channel {self.channel}; they count from 0.")
-            response = response[:, [self.channel]]
-        if response.shape[1] not in (1, *samples.shape[1:]):
-            samples = mix_down(samples)
-        return convolve(samples, response)
+    def params_to_save(self) -> Params:
+        return super().params_to_save() | {"rir": absolute_paths(self.rir)}

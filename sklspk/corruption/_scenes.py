@@ -1,13 +1,13 @@
 """Random rooms with a talker and microphones in them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sklspk._utils.params import Range, draw
-from sklspk.acoustics import simulate_rir
-from sklspk.acoustics._geometry import check_room, check_rt60
-from sklspk.audio._samples import by_channel
+from sklspk.acoustics import check_room, check_rt60, simulate_rir
+from sklspk.audio import by_channel
+from sklspk.utils import Range, draw
 
 _ATTEMPTS = 300
 _DIRECTIONS = 256
@@ -18,7 +18,7 @@ class Scene(NamedTuple):
     room: np.ndarray
     source: np.ndarray
     microphones: np.ndarray
-    rt60: Any
+    rt60: float | Sequence[float]
 
     def response(self, sample_rate: int, rng: np.random.Generator) -> np.ndarray:
         rir = simulate_rir(*self[:3], rt60=self.rt60, sample_rate=sample_rate, random_state=rng)
@@ -54,7 +54,12 @@ def _place(
 
 
 def draw_scene(
-    room: Any, rt60: Any, distance: Range, layout: Any, spacing: Range, rng: np.random.Generator
+    room: Sequence[Range],
+    rt60: Any,
+    distance: Range,
+    layout: Any,
+    spacing: Range,
+    rng: np.random.Generator,
 ) -> Scene:
     """Draw until the scene can exist, and raise the last reason if it never does."""
     for attempts_left in reversed(range(_ATTEMPTS)):

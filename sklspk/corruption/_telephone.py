@@ -1,22 +1,22 @@
 """``TelephoneChannel``."""
 
-import copy
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any, Self
+from typing import TypeAlias, cast
 
 import numpy as np
 import soundfile
 from scipy import signal
 
-from sklspk._utils.params import Range, check_choice, check_range, draw
-from sklspk._utils.seeds import RandomState
-from sklspk.audio._audio import Audio
-from sklspk.audio._samples import mix_down, peak, resample
-from sklspk.base import BaseCorruptor
+from sklspk.audio import mix_down, peak, resample
+from sklspk.base import BaseCorruptor, Corruption, Planner, When
 from sklspk.corruption._equalizer import random_equalizer
 from sklspk.plugins import gather
+from sklspk.typing import Params
+from sklspk.utils import RandomState, Range, check_choice, check_range, draw
+
+Codec: TypeAlias = Callable[[np.ndarray, int], np.ndarray]
 
 _LINE_RATE = 8000
 _PACKET = 160
@@ -45,6 +45,30 @@ def _fit_length(samples: np.ndarray, length: int) -> np.ndarray:
     return np.pad(samples[:length], (0, max(0, length - len(samples))))
 
 
+def _call(
+    samples: np.ndarray,
+    sample_rate: int,
+    rng: np.random.Generator,
+    *,
+    codec: Codec | None,
+    band: tuple[float, float],
+    handset_db: Range,
+    packet_loss: Range,
+) -> np.ndarray:
+    line = resample(np.pad(mix_down(samples), (0, sample_rate // 1000)), sample_rate, _LINE_RATE)
+    taps = _band_filter(tuple(band))
+    if deviation := draw(handset_db, rng):
+        taps = np.convolve(taps, random_equalizer(deviation, _LINE_RATE, rng))
+    line = signal.fftconvolve(line, taps, "same")
+    if codec is not None:
+        excess = max(1.0, peak(line) / _FULL_SCALE)
+        line = excess * _fit_length(codec(line / excess, _LINE_RATE), len(line))
+    lost = rng.random(len(line) // _PACKET + 1) < draw(packet_loss, rng)
+    if lost.any() and not lost.all():
+        line = line * np.repeat(~lost, _PACKET)[: len(line)]
+    return _fit_length(resample(line, _LINE_RATE, sample_rate), len(samples))
+
+
 class TelephoneChannel(BaseCorruptor):
     """Send each clip down an 8 kHz telephone line. It comes back mono, at its own rate and length.
 
@@ -69,12 +93,12 @@ class TelephoneChannel(BaseCorruptor):
 
     def __init__(
         self,
-        codec: Any = "alaw",
+        codec: str | Sequence[str | None] | None = "alaw",
         *,
         band: tuple[float, float] = (300.0, 3400.0),
         handset_db: Range = 0.0,
         packet_loss: Range = 0.0,
-        when: str = "auto",
+        when: When = "auto",
         random_state: RandomState = None,
     ) -> None:
         super().__init__(when=when, random_state=random_state)
@@ -83,9 +107,12 @@ class TelephoneChannel(BaseCorruptor):
         self.handset_db = handset_db
         self.packet_loss = packet_loss
 
-    def _codecs(self) -> list[Any]:
+    def _codecs(self) -> list[Codec | None]:
         known = gather("sklspk_codecs", dict.items) | {None: None}
-        names = self.codec if isinstance(self.codec, list | tuple) and self.codec else [self.codec]
+        names = cast(
+            list[str | None],
+            self.codec if isinstance(self.codec, list | tuple) and self.codec else [self.codec],
+        )
         for name in names:
             check_choice("codec", name, known)
         return [known[name] for name in names]
@@ -97,24 +124,11 @@ class TelephoneChannel(BaseCorruptor):
         check_range("handset_db", self.handset_db, 0, 30)
         check_range("packet_loss (a fraction)", self.packet_loss, 0, 0.9)
 
-    def _row_planner(self) -> Callable[[Audio, int], Self]:
-        stages = [copy.copy(self).set_params(codec=codec) for codec in self._codecs()]
-        return lambda audio, seed: stages[seed % len(stages)]
-
-    def _corrupt(
-        self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        line = resample(
-            np.pad(mix_down(samples), (0, sample_rate // 1000)), sample_rate, _LINE_RATE
-        )
-        taps = _band_filter(tuple(self.band))
-        if deviation := draw(self.handset_db, rng):
-            taps = np.convolve(taps, random_equalizer(deviation, _LINE_RATE, rng))
-        line = signal.fftconvolve(line, taps, "same")
-        if self.codec is not None:
-            excess = max(1.0, peak(line) / _FULL_SCALE)
-            line = excess * _fit_length(self.codec(line / excess, _LINE_RATE), len(line))
-        lost = rng.random(len(line) // _PACKET + 1) < draw(self.packet_loss, rng)
-        if lost.any() and not lost.all():
-            line = line * np.repeat(~lost, _PACKET)[: len(line)]
-        return _fit_length(resample(line, _LINE_RATE, sample_rate), len(samples))
+    def _row_planner(self) -> Planner:
+        settings: Params = {
+            "band": self.band,
+            "handset_db": self.handset_db,
+            "packet_loss": self.packet_loss,
+        }
+        calls = [Corruption(partial(_call, codec=codec, **settings)) for codec in self._codecs()]
+        return lambda audio, seed: calls[seed % len(calls)]

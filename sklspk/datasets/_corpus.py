@@ -3,7 +3,7 @@
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sklspk.audio._audio import Audio, object_array
+from sklspk.audio import Audio, object_array
 
 
 def unique_sessions(speakers: pd.Series, sessions: pd.Series) -> pd.Series:

@@ -1,6 +1,5 @@
 """``load_folder``."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Collection
@@ -9,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sklspk.audio._audio import Audio
-from sklspk.audio._files import AUDIO_EXTENSIONS, find_audio_files
+from sklspk.audio import AUDIO_EXTENSIONS, Audio, find_audio_files
 from sklspk.datasets._corpus import as_corpus, unique_sessions
+from sklspk.typing import FilePath
 
 
 def _speaker_and_session(place: tuple[str, ...]) -> list[str]:
@@ -27,9 +26,7 @@ def _speaker_and_session(place: tuple[str, ...]) -> list[str]:
     return names[:2]
 
 
-def load_folder(
-    folder: str | os.PathLike[str], *, extensions: Collection[str] = AUDIO_EXTENSIONS
-) -> Bunch:
+def load_folder(folder: FilePath, *, extensions: Collection[str] = AUDIO_EXTENSIONS) -> Bunch:
     """List the recordings in ``folder/speaker/*`` or ``folder/speaker/session/*``. None is opened.
 
     A file directly in a speaker's folder counts as a session of its own. LibriSpeech, VoxCeleb and

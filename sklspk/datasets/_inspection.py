@@ -2,15 +2,14 @@
 
 import hashlib
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Bunch
 
-from sklspk.audio._audio import Audio
-from sklspk.audio._samples import peak
-from sklspk.base._kinds import check_audio
-from sklspk.base._stage import map_rows
+from sklspk.audio import Audio, decode, peak
+from sklspk.base import check_audio, map_rows
+from sklspk.typing import Rows
 
 _SILENT_DB = -80
 _CLIPPED_SHARE = 1e-3
@@ -18,7 +17,7 @@ _CLIPPED_SHARE = 1e-3
 
 def _inspect(min_duration: float, audio: Audio) -> tuple[dict[str, str], bytes | None]:
     try:
-        samples, rate = audio._decode()
+        samples, rate = decode(audio)
     except (OSError, ValueError) as error:
         return {"unreadable": str(error)}, None
     if not np.isfinite(top := peak(samples)):
@@ -38,7 +37,11 @@ def _inspect(min_duration: float, audio: Audio) -> tuple[dict[str, str], bytes |
 
 
 def check_corpus(
-    corpus: Any, *, min_duration: float = 0.5, n_jobs: int | None = None, verbose: bool = False
+    corpus: Bunch | Rows,
+    *,
+    min_duration: float = 0.5,
+    n_jobs: int | None = None,
+    verbose: bool = False,
 ) -> pd.DataFrame:
     """Decode every recording once, and list what is wrong, before a long job finds out.
 

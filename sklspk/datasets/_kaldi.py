@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio
+from sklspk.audio import Audio
 from sklspk.datasets._corpus import as_corpus
 from sklspk.datasets._kaldi_commands import Source, parse_source
 from sklspk.datasets._table import read_text
+from sklspk.typing import FilePath
+from sklspk.utils import located
 
 
 def _entries(path: Path, n_values: tuple[int, ...] = ()) -> dict[str, tuple[str, str]]:
@@ -39,7 +40,7 @@ def _source(text: str, root: Path) -> Source:
     return source
 
 
-def load_kaldi(folder: str | os.PathLike[str], *, root: str | os.PathLike[str] = ".") -> Bunch:
+def load_kaldi(folder: FilePath, *, root: FilePath = ".") -> Bunch:
     """List the utterances of a Kaldi data folder: ``wav.scp``, ``utt2spk`` and any ``segments``.
 
     No command is run. Lines of ``sph2pipe``, ``flac``, ``sox`` and ``ffmpeg`` that only decode a

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sklearn.utils import Bunch
 
-from sklspk._utils.params import check_choice
 from sklspk.datasets._folder import load_folder
+from sklspk.typing import FilePath
+from sklspk.utils import check_choice
 
 # From md5sum.txt beside the archives.
 CHECKSUMS = {
@@ -25,7 +26,7 @@ CHECKSUMS = {
 def fetch_librispeech(
     subset: str = "dev-clean",
     *,
-    data_home: str | os.PathLike[str] | None = None,
+    data_home: FilePath | None = None,
     base_url: str = "https://www.openslr.org/resources/12/",
     progressbar: bool = True,
 ) -> Bunch:

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio
+from sklspk.audio import Audio
 from sklspk.datasets._corpus import as_corpus, unique_sessions
 from sklspk.datasets._table import aliases_of, parse_numbers, parse_table, read_text
+from sklspk.typing import FilePath
+from sklspk.utils import located
 
 _ALIASES = aliases_of(
     path=["file", "filename", "file_name", "filepath", "file_path", "audio_filepath"],
@@ -25,9 +26,7 @@ _ALIASES = aliases_of(
 _SIDES = {"a": "0", "b": "1", "l": "0", "r": "1", "left": "0", "right": "1"}
 
 
-def load_manifest(
-    path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None
-) -> Bunch:
+def load_manifest(path: FilePath, *, root: FilePath | None = None) -> Bunch:
     """List the recordings of a CSV or TSV table in UTF-8. None is opened.
 
     The columns ``path`` and ``speaker`` are required. ``start`` and ``end`` (seconds) cut a

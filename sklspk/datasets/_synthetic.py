@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.audio._audio import Audio
-from sklspk.audio._samples import check_sample_rate
-from sklspk.audio._voices import draw_voice, speak, vary_voice
+from sklspk.audio import Audio, check_sample_rate
 from sklspk.datasets._corpus import as_corpus
+from sklspk.synthesis import draw_voice, speak, vary_voice
+from sklspk.utils import RandomState, check_count, check_number, draw_seed
 
 _LEVEL = 0.04
 _HISS = 0.002  # a microphone's own noise, 54 dB below the speech

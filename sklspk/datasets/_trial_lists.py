@@ -1,12 +1,12 @@
 """``load_trials``."""
 
-import os
 import re
 from pathlib import Path
 
 import pandas as pd
 
 from sklspk.datasets._table import aliases_of, find_header, parse_table, read_text
+from sklspk.typing import FilePath
 
 _ALIASES = aliases_of(
     enroll=["enrol", "enrollment", "enrolment", "enroll_id", "modelid", "model_id", "model"],
@@ -48,7 +48,7 @@ def _headless(text: str, path: Path) -> pd.DataFrame:
     return table.set_axis(names, axis=1)
 
 
-def load_trials(path: str | os.PathLike[str]) -> pd.DataFrame:
+def load_trials(path: FilePath) -> pd.DataFrame:
     """Read a list of verification trials.
 
     It reads VoxCeleb's ``1 enroll test``, Kaldi's ``enroll test target``, pairs with no label,

@@ -1,43 +1,48 @@
 """``IVectorExtractor``."""
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from joblib import effective_n_jobs
-from sklearn.base import TransformerMixin
 from sklearn.utils import gen_even_slices
 
-from sklspk._utils.errors import located
-from sklspk._utils.parallel import parallel_map, with_progress
-from sklspk._utils.params import check_count
-from sklspk._utils.seeds import RandomState, draw_seed
+from sklspk.base import BaseEmbedder
 from sklspk.embeddings import _total_variability as tv
-from sklspk.mixtures._background import FrameStage, fit_background
-from sklspk.mixtures._gmm import check_n_gaussians, resolve_size
-from sklspk.mixtures._statistics import Mixture
+from sklspk.mixtures import FrameStage, Mixture, check_n_gaussians, fit_background, resolve_size
+from sklspk.parallel import count_workers, parallel_map, with_progress
+from sklspk.typing import Estimator, Labels, Rows, Size
+from sklspk.utils import RandomState, check_count, draw_seed, located
+
+T = TypeVar("T")
+R = TypeVar("R")
+_Block: TypeAlias = list[np.ndarray] | tv.BaumWelch
 
 _KEPT_BYTES = 400e6  # statistics beyond this are computed again in each pass
 _START_BYTES = 200e6
 _MOST_GRAM_BYTES = 4e9
 # Three times the size of the loadings and quick to rebuild, so they stay out of the fitted state.
-_GRAMS: WeakKeyDictionary[Any, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
+_GRAMS: WeakKeyDictionary[Estimator, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
 
 
-def _statistics(background: Mixture, block: Any) -> tv.BaumWelch:
+def _statistics(background: Mixture, block: _Block) -> tv.BaumWelch:
     return block if isinstance(block, tv.BaumWelch) else tv.baum_welch(block, background)
 
 
-def _accumulate(background: Mixture, loadings: Any, grams: Any, blocks: list[Any]) -> Any:
+def _accumulate(
+    background: Mixture, loadings: np.ndarray, grams: np.ndarray, blocks: list[_Block]
+) -> tv.Accumulator:
     return tv.accumulate((_statistics(background, block) for block in blocks), loadings, grams)
 
 
-def _extract(background: Mixture, loadings: Any, grams: Any, block: Any) -> np.ndarray:
+def _extract(
+    background: Mixture, loadings: np.ndarray, grams: np.ndarray, block: _Block
+) -> np.ndarray:
     return tv.posteriors(_statistics(background, block), loadings, grams)[0]
 
 
-class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class IVectorExtractor(FrameStage, BaseEmbedder):
     """One vector for each utterance: where it lies in a low-rank space of mixture means.
 
     Parameters
@@ -65,8 +70,8 @@ class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
 
     def __init__(
         self,
-        n_gaussians: int | str = "auto",
-        n_components: int | str = "auto",
+        n_gaussians: Size = "auto",
+        n_components: Size = "auto",
         *,
         max_iter: int = 2,
         random_state: RandomState = 0,
@@ -99,37 +104,36 @@ class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
             raise ValueError("n_gaussians x n_components² must be at most 2e9. Lower either.")
         return self.n_components
 
-    def _spread(self, func: Any, items: Any, progress: bool = False) -> Any:
+    def _spread(
+        self, func: Callable[[T], R], items: Sequence[T], progress: bool = False
+    ) -> Iterator[R]:
         label = self._name if progress and self.verbose else None
         return parallel_map(func, items, n_jobs=self.n_jobs, progress=label, largest_batch=1)
 
-    def _blocks(self, rows: list[np.ndarray]) -> list[Any]:
-        return tv.row_blocks(rows, self.n_jobs)
+    def _blocks(self, rows: list[np.ndarray]) -> list[_Block]:
+        return [*tv.row_blocks(rows, self.n_jobs)]
 
-    def _fit(self, X: Any) -> list[Any]:
-        """Train, and return the blocks of X: statistics where they were kept, else frames."""
-        rows, seed = self._check_input(X, fitting=True), draw_seed(self.random_state)
-        with located(self._name):
-            most = resolve_size(
-                "auto", np.mean([len(row) for row in rows]), frames_each=5, most=512
-            )
-            self._rank(len(rows), most if isinstance(self.n_gaussians, str) else self.n_gaussians)
-            self.ubm_ = fit_background(
-                rows,
-                self.n_gaussians,
-                most=most,
-                frames_each=400,
-                random_state=seed,
-                n_jobs=self.n_jobs,
-                verbose=self.verbose,
-            )
-            rank = self._rank(len(rows), len(self.ubm_.weights_))
+    def _train(self, rows: list[np.ndarray]) -> list[_Block]:
+        """Train, and return the blocks of rows: statistics where they were kept, else frames."""
+        seed = draw_seed(self.random_state)
+        most = resolve_size("auto", sum(map(len, rows)) / len(rows), frames_each=5, most=512)
+        self._rank(len(rows), most if isinstance(self.n_gaussians, str) else self.n_gaussians)
+        self.ubm_ = fit_background(
+            rows,
+            self.n_gaussians,
+            most=most,
+            frames_each=400,
+            random_state=seed,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+        rank = self._rank(len(rows), len(self.ubm_.weights_))
         gather, row_bytes = partial(_statistics, self.ubm_.mixture_), 4 * self.ubm_.means_.size
         n_start = min(len(rows), max(rank, int(_START_BYTES / row_bytes)))
         picks = np.random.default_rng(seed).permutation(len(rows))[:n_start]
         start = list(self._spread(gather, self._blocks([rows[i] for i in np.sort(picks)])))
         self.loadings_ = tv.initial_loadings(start, rank, seed)
-        blocks = start if n_start == len(rows) else self._blocks(rows)
+        blocks: list[_Block] = [*start] if n_start == len(rows) else self._blocks(rows)
         del start
         n_kept = int(_KEPT_BYTES / row_bytes / tv.BLOCK_ROWS)
         blocks[:n_kept] = self._spread(gather, blocks[:n_kept])
@@ -139,8 +143,8 @@ class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
         self.n_iter_ = self.max_iter
         return blocks
 
-    def _em_pass(self, blocks: list[Any], n_rows: int) -> float:
-        workers = min(effective_n_jobs(self.n_jobs), len(blocks))
+    def _em_pass(self, blocks: list[_Block], n_rows: int) -> float:
+        workers = min(count_workers(self.n_jobs), len(blocks))
         task = partial(_accumulate, self.ubm_.mixture_, self.loadings_, self._grams())
         total, *others = self._spread(task, [blocks[i::workers] for i in range(workers)])
         for other in others:
@@ -158,19 +162,18 @@ class IVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
             _GRAMS[self] = self.loadings_, tv.packed_grams(self.loadings_)
         return _GRAMS[self][1]
 
-    def _ivectors(self, blocks: list[Any]) -> np.ndarray:
+    def _ivectors(self, blocks: list[_Block]) -> np.ndarray:
         task = partial(_extract, self.ubm_.mixture_, self.loadings_, self._grams())
         return np.concatenate(list(self._spread(task, blocks, progress=True)))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Train the background model and the total-variability matrix. y is not used."""
-        self._fit(X)
-        return self
+    def _learn(self, rows: list[np.ndarray], codes: np.ndarray | None) -> None:
+        self._train(rows)
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """Fit, and return the training rows' i-vectors."""
-        return self._ivectors(self._fit(X))
+    def _embed_rows(self, rows: list[np.ndarray]) -> np.ndarray:
+        return self._ivectors(self._blocks(rows))
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The i-vectors, shaped ``(n, n_components)``."""
-        return self._ivectors(self._blocks(self._check_input(X, fitting=False)))
+    def fit_transform(self, X: Rows, y: Labels | None = None) -> np.ndarray:
+        """Fit, and return the training rows' i-vectors, from statistics that are gathered once."""
+        rows = self._check_input(X, fitting=True)
+        with located(self._name):
+            return self._ivectors(self._train(rows))

@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from sklspk._utils.parallel import parallel_map
-from sklspk.base._labels import group_rows
 from sklspk.embeddings._total_variability import baum_welch, map_offsets
-from sklspk.mixtures._statistics import Mixture
+from sklspk.mixtures import Mixture
+from sklspk.parallel import parallel_map
+from sklspk.trials import group_rows
+from sklspk.typing import Size
 
 _MOST_BYTES = 300e6
 _ROWS_FOR_AN_AXIS = 20
@@ -34,7 +35,7 @@ def nuisance_axes(
     rows: list[np.ndarray],
     codes: np.ndarray,
     background: Mixture,
-    count: int | str,
+    count: Size,
     *,
     most_auto: int,
     relevance: float,

@@ -1,22 +1,17 @@
 """``SupervectorExtractor``."""
 
-from typing import Any, Self
-
 import numpy as np
-from sklearn.base import TransformerMixin
 
-from sklspk._utils.errors import located
-from sklspk._utils.parallel import parallel_map
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState
-from sklspk.base._labels import check_speakers
+from sklspk.base import BaseEmbedder
 from sklspk.embeddings._nuisance import nuisance_axes, supervectors
 from sklspk.embeddings._total_variability import row_blocks
-from sklspk.mixtures._background import FrameStage, fit_background
-from sklspk.mixtures._gmm import check_n_gaussians
+from sklspk.mixtures import FrameStage, check_n_gaussians, fit_background
+from sklspk.parallel import parallel_map
+from sklspk.typing import Size
+from sklspk.utils import RandomState, check_count, check_number
 
 
-class SupervectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class SupervectorExtractor(FrameStage, BaseEmbedder):
     """One long vector for each utterance: how far it moves the means of a background mixture.
 
     The directions in which one speaker's utterances differ most are shrunk, each to the spread of
@@ -45,8 +40,8 @@ class SupervectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=N
 
     def __init__(
         self,
-        n_gaussians: int | str = "auto",
-        n_nuisance: int | str = "auto",
+        n_gaussians: Size = "auto",
+        n_nuisance: Size = "auto",
         *,
         relevance: float = 4.0,
         random_state: RandomState = 0,
@@ -65,39 +60,33 @@ class SupervectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=N
         check_count("n_nuisance", self.n_nuisance, 0, 1000, also=["auto"])
         check_number("relevance", self.relevance, 0)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Train the background model and, from the speakers of y, find the nuisance."""
-        rows = self._check_input(X, fitting=True)
-        speakers = np.arange(len(rows)) if y is None else check_speakers(y, len(rows), self._name)
-        with located(self._name):
-            self.ubm_ = fit_background(
-                rows,
-                self.n_gaussians,
-                most=128,
-                frames_each=400,
-                random_state=self.random_state,
-                n_jobs=self.n_jobs,
-                verbose=self.verbose,
-            )
-            self.nuisance_, spreads = nuisance_axes(
-                rows,
-                np.unique(speakers, return_inverse=True)[1],
-                self.ubm_.mixture_,
-                self.n_nuisance,
-                most_auto=400,
-                relevance=self.relevance,
-                n_jobs=self.n_jobs,
-            )
+    def _learn(self, rows: list[np.ndarray], codes: np.ndarray | None) -> None:
+        self.ubm_ = fit_background(
+            rows,
+            self.n_gaussians,
+            most=128,
+            frames_each=400,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+        self.nuisance_, spreads = nuisance_axes(
+            rows,
+            np.arange(len(rows)) if codes is None else codes,
+            self.ubm_.mixture_,
+            self.n_nuisance,
+            most_auto=400,
+            relevance=self.relevance,
+            n_jobs=self.n_jobs,
+        )
         self.nuisance_gains_ = (spreads[-1:] + 1e-9) / (spreads + 1e-9)
-        return self
 
     def _extract(self, rows: list[np.ndarray]) -> np.ndarray:
         vectors = supervectors(self.ubm_.mixture_, self.relevance, rows)
         return vectors - (vectors @ self.nuisance_.T * (1 - self.nuisance_gains_)) @ self.nuisance_
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The supervectors, shaped ``(n, n_gaussians * n_features)``."""
-        blocks = row_blocks(self._check_input(X, fitting=False), self.n_jobs)
+    def _embed_rows(self, rows: list[np.ndarray]) -> np.ndarray:
+        blocks = row_blocks(rows, self.n_jobs)
         label = self._name if self.verbose else None
         parts = parallel_map(
             self._extract, blocks, n_jobs=self.n_jobs, progress=label, largest_batch=1

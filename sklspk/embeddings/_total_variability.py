@@ -10,19 +10,19 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy.linalg import lapack
 from sklearn.utils.extmath import randomized_svd
 
-from sklspk._utils.jit import kernel
-from sklspk.mixtures._statistics import Mixture, collect, linear_form
+from sklspk.kernels import kernel
+from sklspk.mixtures import Mixture, collect, linear_form
+from sklspk.parallel import count_workers
 
 BLOCK_ROWS = 128
 _RELEVANCE = 4.0
 
 
 def row_blocks(rows: list[np.ndarray], n_jobs: int | None) -> list[list[np.ndarray]]:
-    size = min(BLOCK_ROWS, -(-len(rows) // effective_n_jobs(n_jobs)))
+    size = min(BLOCK_ROWS, -(-len(rows) // count_workers(n_jobs)))
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 

@@ -4,7 +4,7 @@ from sklspk.features._filterbank import MelFilters, band_energies
 from sklspk.features._jfk import WaveletJFK
 from sklspk.features._jump_function import gabor_bands, jump_function
 from sklspk.features._log_mel import LogMelFeaturizer
-from sklspk.features._mfcc import MFCCFeaturizer
+from sklspk.features._mfcc import MFCCFeaturizer, Normalization
 from sklspk.features._pitch import PitchVoicing
 from sklspk.features._subband import SubbandFeaturizer
 from sklspk.features._trajectories import with_deltas
@@ -15,6 +15,7 @@ __all__ = [
     "LogMelFeaturizer",
     "MFCCFeaturizer",
     "MelFilters",
+    "Normalization",
     "PitchVoicing",
     "SubbandFeaturizer",
     "WaveletJFK",

@@ -4,14 +4,15 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import fft, fftpack
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import log
+from sklspk.kernels import f32, kernel, log
 
 Filters = Callable[[np.ndarray, int], np.ndarray]
+Taper: TypeAlias = Literal["hamming", "hann"]
 
 TAPERS = {"hamming": np.hamming, "hann": np.hanning}
 _BLOCK_FRAMES = 512  # keeps a block's spectra in the processor's cache
@@ -138,7 +139,7 @@ def band_energies(
     *,
     window: float = 0.025,
     hop: float = 0.01,
-    taper: str = "hamming",
+    taper: Taper = "hamming",
     preemphasis: float = 0.97,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's energy in a bank of filters.

@@ -1,19 +1,17 @@
 """``WaveletJFK``."""
 
-import os
 from functools import partial
-from typing import Any, Self
+from typing import Literal, Self
 
 import numpy as np
 
-from sklspk._utils.params import check_choice, check_count, check_number
-from sklspk.audio._activity import block_size
-from sklspk.audio._audio import Audio
-from sklspk.audio._samples import mean_power
-from sklspk.base import BaseFeaturizer
-from sklspk.base._labels import check_speakers, group_rows
+from sklspk.audio import Audio, block_size, mean_power
+from sklspk.base import BaseFeaturizer, check_speakers
 from sklspk.features._filterbank import mel_points
 from sklspk.features._jump_function import N_BINS, gabor_bands, histogram, jump_density, jump_mass
+from sklspk.trials import group_rows
+from sklspk.typing import FilePath, Labels, Rows
+from sklspk.utils import check_choice, check_count, check_number
 
 _ENOUGH_RATE = 5000  # a narrow band's histogram gains nothing from more samples
 _SHORTEST = 0.1
@@ -86,11 +84,11 @@ class WaveletJFK(BaseFeaturizer):
         self,
         n_bands: int = 24,
         *,
-        output: str = "levels",
+        output: Literal["levels", "curves"] = "levels",
         n_points: int = 100,
         confidence: float = 0.7,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -108,7 +106,7 @@ class WaveletJFK(BaseFeaturizer):
         check_count("n_points", self.n_points, 2, 10_000)
         check_number("confidence", self.confidence, 0, 0.999)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Settle the sample rate and, for curves, learn the intervals."""
         if super().fit(X).output == "levels":
             return self

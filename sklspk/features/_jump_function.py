@@ -13,8 +13,8 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from sklspk._utils.jit import f32, kernel
 from sklspk.features._filterbank import mel_points
+from sklspk.kernels import f32, kernel
 
 N_FREQUENCIES = 64
 REACH = 32.0  # of the histogram, in standard deviations

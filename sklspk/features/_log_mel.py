@@ -1,12 +1,12 @@
 """``LogMelFeaturizer``."""
 
-import os
-
 import numpy as np
 
-from sklspk._utils.params import check_count
-from sklspk.audio._activity import is_active
+from sklspk.audio import is_active
+from sklspk.features._filterbank import Taper
 from sklspk.features._spectral import SpectralFeaturizer
+from sklspk.typing import FilePath
+from sklspk.utils import check_count
 
 
 class LogMelFeaturizer(SpectralFeaturizer):
@@ -31,12 +31,12 @@ class LogMelFeaturizer(SpectralFeaturizer):
         floor_db: float | None = -27.0,
         window: float = 0.025,
         hop: float = 0.01,
-        taper: str = "hann",
+        taper: Taper = "hann",
         preemphasis: float = 0.97,
         f_min: float = 20.0,
         f_max: float | None = None,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

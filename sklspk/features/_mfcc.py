@@ -1,17 +1,20 @@
 """``MFCCFeaturizer``."""
 
-import os
 from functools import lru_cache
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import fft
 
-from sklspk._utils.jit import kernel
-from sklspk._utils.params import check_choice, check_count, check_number
-from sklspk.audio._activity import is_active, is_speech
-from sklspk.features._filterbank import floored_log
+from sklspk.audio import is_active, is_speech
+from sklspk.features._filterbank import Taper, floored_log
 from sklspk.features._spectral import SpectralFeaturizer
-from sklspk.features._trajectories import standardize, subtract_sliding_mean, with_deltas
+from sklspk.features._trajectories import append_deltas, standardize, subtract_sliding_mean
+from sklspk.kernels import kernel
+from sklspk.typing import FilePath
+from sklspk.utils import check_choice, check_count, check_number
+
+Normalization: TypeAlias = Literal["gain", "mean", "meanvar", "sliding"] | None
 
 _DELTA_REACH = 2
 
@@ -29,7 +32,7 @@ def _cepstra(
     if log_energy:
         for t, level in enumerate(floored_log(powers.copy())):
             static[t, 0] = level
-    return with_deltas(static, deltas, _DELTA_REACH) if deltas else static
+    return append_deltas(static, deltas, _DELTA_REACH) if deltas else static
 
 
 class MFCCFeaturizer(SpectralFeaturizer):
@@ -74,7 +77,7 @@ class MFCCFeaturizer(SpectralFeaturizer):
         n_ceps: int = 20,
         n_filters: int = 24,
         deltas: int = 2,
-        normalize: str | None = "gain",
+        normalize: Normalization = "gain",
         *,
         log_energy: bool = True,
         denoise: bool = False,
@@ -82,13 +85,13 @@ class MFCCFeaturizer(SpectralFeaturizer):
         vad: bool = False,
         window: float = 0.02,
         hop: float = 0.01,
-        taper: str = "hamming",
+        taper: Taper = "hamming",
         preemphasis: float = 0.97,
         f_min: float = 20.0,
         f_max: float | None = None,
         sliding_window: float = 3.0,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

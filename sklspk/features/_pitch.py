@@ -1,12 +1,11 @@
 """``PitchVoicing``."""
 
-import os
-
 import numpy as np
 
-from sklspk._utils.params import check_number
 from sklspk.base import BaseFeaturizer
 from sklspk.features._pitch_tracking import track_pitch
+from sklspk.typing import FilePath
+from sklspk.utils import check_number
 
 
 class PitchVoicing(BaseFeaturizer):
@@ -32,7 +31,7 @@ class PitchVoicing(BaseFeaturizer):
         *,
         hop: float = 0.01,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:

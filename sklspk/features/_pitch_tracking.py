@@ -9,10 +9,10 @@ import numpy as np
 from scipy import signal
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
-from sklspk._utils.jit import f32, kernel
-from sklspk.audio._samples import mean_power, resample
+from sklspk.audio import mean_power, resample
 from sklspk.features._filterbank import count_frames
 from sklspk.features._viterbi import best_track, peaks_near, smooth_voicing
+from sklspk.kernels import f32, kernel
 
 _RATE = 4000
 _SPAN = 90  # seconds at a time, which bounds the memory

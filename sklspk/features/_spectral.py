@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.params import check_choice, check_number
-from sklspk.audio._activity import is_active
+from sklspk.audio import is_active
 from sklspk.base import BaseFeaturizer
-from sklspk.features._filterbank import TAPERS, MelFilters, band_energies, floored_log
+from sklspk.features._filterbank import TAPERS, MelFilters, Taper, band_energies, floored_log
+from sklspk.kernels import f32, kernel
+from sklspk.utils import check_choice, check_number
 
 _NOISE_QUANTILE = 0.2
 _LEAST_KEPT = 0.1
@@ -69,7 +69,7 @@ class SpectralFeaturizer(BaseFeaturizer):
     floor_db: float | None
     window: float
     hop: float
-    taper: str
+    taper: Taper
     preemphasis: float
     f_min: float
     f_max: float | None

@@ -1,13 +1,13 @@
 """``SubbandFeaturizer``."""
 
-import os
-
 import numpy as np
 
-from sklspk._utils.params import check_count
-from sklspk.audio._activity import is_speech
+from sklspk.audio import is_speech
+from sklspk.features._filterbank import Taper
 from sklspk.features._spectral import SpectralFeaturizer
-from sklspk.features._trajectories import with_deltas
+from sklspk.features._trajectories import append_deltas
+from sklspk.typing import FilePath
+from sklspk.utils import check_count
 
 _DELTA_REACH = 2
 
@@ -56,12 +56,12 @@ class SubbandFeaturizer(SpectralFeaturizer):
         keep_level: bool = False,
         window: float = 0.04,
         hop: float = 0.01,
-        taper: str = "hann",
+        taper: Taper = "hann",
         preemphasis: float = 0.97,
         f_min: float = 20.0,
         f_max: float | None = None,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -92,5 +92,5 @@ class SubbandFeaturizer(SpectralFeaturizer):
         del samples  # hours of them outweigh everything that follows
         levels *= 0.5
         static = np.diff(levels, prepend=np.float32(0)) if self.keep_level else np.diff(levels)
-        frames = with_deltas(static, self.deltas, _DELTA_REACH)
+        frames = append_deltas(static, self.deltas, _DELTA_REACH)
         return frames[is_speech(powers)] if self.vad else frames

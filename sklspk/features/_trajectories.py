@@ -3,17 +3,26 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from sklspk._utils.jit import f32, kernel
+from sklspk.kernels import f32, kernel
+from sklspk.utils import check_count
 
 _SMALLEST_VARIANCE = 1e-8
 
 
-@kernel
 def with_deltas(static: np.ndarray, order: int, reach: int) -> np.ndarray:
     """Append regression slopes over ``±reach`` frames, ``order`` times; end frames repeat.
 
-    ``static`` is a C-contiguous array ``(n_frames, n_features)``.
+    ``static`` is shaped ``(n_frames, n_features)``, and the result is float32.
     """
+    check_count("order", order, 0)
+    check_count("reach", reach)
+    if np.ndim(static) != 2 or not np.size(static):
+        raise ValueError(f"static must be (n_frames, n_features), not {np.shape(static)}.")
+    return append_deltas(np.ascontiguousarray(static, np.float32), order, reach)
+
+
+@kernel
+def append_deltas(static: np.ndarray, order: int, reach: int) -> np.ndarray:
     n_frames, width = static.shape
     out = np.empty((n_frames, (order + 1) * width), np.float32)
     scale = 3 / (reach * (reach + 1) * (2 * reach + 1))

@@ -1,19 +1,15 @@
 """``FrameUnion``."""
 
-import os
-from typing import Any
-
 import numpy as np
 from sklearn.base import clone
 
-from sklspk._utils.errors import located
-from sklspk._utils.members import NamedMembersMixin, check_names, is_named_list
-from sklspk.audio._audio import Audio, from_samples
-from sklspk.audio._mono import read_mono
-from sklspk.base import BaseFeaturizer
-from sklspk.base._featurizer import checked_features
+from sklspk.audio import Audio, from_samples, read_mono
+from sklspk.base import BaseFeaturizer, checked_features, shares_decoding
+from sklspk.composition import NamedMembersMixin, check_names, is_named_list
 from sklspk.features._mfcc import MFCCFeaturizer
 from sklspk.features._pitch import PitchVoicing
+from sklspk.typing import Estimator, FilePath, Params
+from sklspk.utils import located
 
 
 class FrameUnion(NamedMembersMixin, BaseFeaturizer):
@@ -36,10 +32,10 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
 
     def __init__(
         self,
-        featurizers: list[tuple[str, Any]] | None = None,
+        featurizers: list[tuple[str, Estimator]] | None = None,
         *,
         sample_rate: int | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -48,10 +44,10 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         )
         self.featurizers = featurizers
 
-    def _unfitted(self) -> dict[str, Any]:
+    def _unfitted(self) -> Params:
         if self.featurizers is None:
             return {"mfcc": MFCCFeaturizer(), "pitch": PitchVoicing()}
-        return {name: clone(member) for name, member in self.featurizers if member != "drop"}
+        return {name: clone(member) for name, member in self._kept_members()}
 
     def _check_params(self) -> None:
         if self.featurizers is not None and not (
@@ -71,9 +67,11 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         rate = max(
             getattr(one, "sample_rate_", self.sample_rate_) for one in self.featurizers_.values()
         )
-        return checked_features(self._featurize(read_mono(audio, rate), rate))
+        return checked_features(self._featurize(read_mono(audio, rate), rate, audio))
 
-    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    def _featurize(
+        self, samples: np.ndarray, sample_rate: int, audio: Audio | None = None
+    ) -> np.ndarray:
         # Each gets the only reference to its row, and the first goes last, so that the samples of
         # a long recording are gone before its frames are built.
         rows = {name: from_samples(samples, sample_rate) for name in self.featurizers_}
@@ -81,12 +79,12 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         del samples
         for name, member in reversed(self.featurizers_.items()):
             with located(name):
-                if isinstance(member, BaseFeaturizer):
+                if shares_decoding(member) and not isinstance(member, FrameUnion):
                     parts[name] = member._featurize(
                         member._read(rows.pop(name)), member.sample_rate_
                     )
                 else:
-                    parts[name] = member.transform([rows.pop(name)])[0]
+                    parts[name] = member.transform([audio or rows.pop(name)])[0]
         if len({np.shape(part)[:-1] for part in parts.values()} | {np.shape(parts[name])[:1]}) > 1:
             shapes = ", ".join(f"{name} gives {np.shape(part)}" for name, part in parts.items())
             raise ValueError(f"the frames do not line up: {shapes}. Use one hop, and vad=False.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
+from sklspk.kernels import f32, kernel
 
 
 @kernel

@@ -1,21 +1,21 @@
 """``likelihood_ratio``."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Bunch
 
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.base._kinds import check_audio, is_recording
-from sklspk.base._labels import check_speakers
+from sklspk.audio import Audio, Recording
+from sklspk.base import check_audio, check_speakers, is_recording
+from sklspk.composition import enroll, score_speakers
 from sklspk.forensics._reference import ReferenceTrials, reference_trials
-from sklspk.metrics import cllr, min_cllr
+from sklspk.metrics import cllr, fit_log_ratios, min_cllr
 from sklspk.plot import TippettDisplay
-from sklspk.recognizers import enroll, score_speakers
-from sklspk.recognizers._logistic import fit_log_ratios
-from sklspk.recognizers._trials import count_sessions, read_sessions
+from sklspk.trials import count_sessions, read_sessions
+from sklspk.typing import Condition, Estimator, Labels, Rows
+from sklspk.utils import RandomState, check_count, check_number, draw_seed
 
 _NAME = "likelihood_ratio"
 _FEWEST_SUSPECTS = 6
@@ -94,10 +94,13 @@ def _validate(trials: ReferenceTrials, groups: list[np.ndarray]) -> tuple[np.nda
     return np.concatenate(labels), np.concatenate(ratios)
 
 
-def _check_population(population: Any, estimator: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+def _check_population(
+    population: Bunch | tuple[Rows, Labels] | tuple[Rows, Labels, Labels], estimator: Estimator
+) -> tuple[list[Audio], np.ndarray, np.ndarray]:
     if isinstance(population, dict):
         population = population["data"], population["target"], population.get("sessions")
-    X, y, sessions = [*population, None][:3]
+    X, y, *rest = population
+    sessions = rest[0] if rest else None
     rows = check_audio(X, _NAME)
     speakers, sessions = check_speakers(y, len(rows), _NAME), read_sessions(rows, sessions, _NAME)
     if sessions is None or (count_sessions(speakers, sessions)[1] > 1).sum() < _FEWEST_SUSPECTS:
@@ -114,13 +117,13 @@ def _check_population(population: Any, estimator: Any) -> tuple[Any, np.ndarray,
 
 
 def likelihood_ratio(
-    estimator: Any,
-    trace: Any,
-    suspect: Any,
-    population: Any,
+    estimator: Estimator,
+    trace: Recording,
+    suspect: Recording | Rows,
+    population: Bunch | tuple[Rows, Labels] | tuple[Rows, Labels, Labels],
     *,
-    trace_condition: Any = None,
-    suspect_condition: Any = None,
+    trace_condition: Condition = None,
+    suspect_condition: Condition = None,
     confidence_level: float = 0.95,
     n_resamples: int = 100,
     random_state: RandomState = 0,
@@ -148,7 +151,9 @@ def likelihood_ratio(
     """
     check_number("confidence_level", confidence_level, 0, 1)
     check_count("n_resamples", n_resamples, 10)
-    traces, known = (check_audio([X] if is_recording(X) else X, _NAME) for X in (trace, suspect))
+    traces, known = (
+        check_audio([X] if is_recording(X) else cast(Rows, X), _NAME) for X in (trace, suspect)
+    )
     if len(traces) != 1:
         raise ValueError("Pass one trace. Each needs reference trials of its own duration.")
     score = score_speakers(enroll(estimator, known, ["suspect"] * len(known)), traces)[0, 0]
@@ -165,7 +170,7 @@ def likelihood_ratio(
     calibration, rng, resampled = (
         _calibrate(trials, np.concatenate(groups)),
         np.random.default_rng(seed),
-        list[Any](),
+        list[np.ndarray](),
     )
     while len(resampled) < n_resamples:
         speakers = np.concatenate([rng.choice(group, len(group)) for group in groups])

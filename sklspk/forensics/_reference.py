@@ -1,15 +1,15 @@
 """Reference trials that imitate a case's channels and durations."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sklspk._utils.errors import located
-from sklspk.audio._audio import Audio, from_samples, read_usable
-from sklspk.audio._samples import resample
-from sklspk.corruption._conditions import apply_condition
-from sklspk.recognizers import enroll, score_speakers
-from sklspk.recognizers._trials import count_sessions
+from sklspk.audio import Audio, from_samples, read_usable, resample
+from sklspk.composition import enroll, score_speakers
+from sklspk.corruption import apply_condition
+from sklspk.trials import count_sessions
+from sklspk.typing import Condition, Estimator, Label
+from sklspk.utils import located
 
 _TRACES_A_SESSION = 8
 _MOST_TRACES = 3000
@@ -36,10 +36,10 @@ def _cut(rows: list[Audio], seconds: float, count: int) -> list[Audio]:
 
 
 def reference_trials(
-    estimator: Any,
+    estimator: Estimator,
     population: tuple[list[Audio], np.ndarray, np.ndarray],
     durations: tuple[float, float],
-    conditions: tuple[Any, Any],
+    conditions: tuple[Condition, Condition],
     seed: int,
 ) -> ReferenceTrials:
     """Each speaker with several sessions is a suspect in the first, and leaves traces in the rest.
@@ -51,7 +51,7 @@ def reference_trials(
         1, min(_TRACES_A_SESSION, _MOST_TRACES // len(set(zip(speakers, sessions, strict=True))))
     )
     pieces: tuple[list[Audio], list[Audio]] = [], []
-    names: tuple[list[Any], list[Any]] = [], []
+    names: tuple[list[Label], list[Label]] = [], []
     for own, count in zip(*count_sessions(speakers, sessions), strict=True):
         for number, session in enumerate(np.unique(sessions[own])):
             side = int(count > 1 and number == 0)

@@ -1,6 +1,6 @@
 """Measures of identification and verification."""
 
-from sklspk.metrics._bootstrap import bootstrap_interval
+from sklspk.metrics._bootstrap import Metric, bootstrap_interval
 from sklspk.metrics._detection import (
     actual_dcf,
     cllr,
@@ -9,15 +9,21 @@ from sklspk.metrics._detection import (
     min_cllr,
     min_dcf,
 )
+from sklspk.metrics._logistic import fit_log_ratios
 from sklspk.metrics._rejection import rejection_curve
+from sklspk.metrics._trials import check_trials, sorted_scores
 
 __all__ = [
+    "Metric",
     "actual_dcf",
     "bootstrap_interval",
+    "check_trials",
     "cllr",
     "det_curve",
     "equal_error_rate",
+    "fit_log_ratios",
     "min_cllr",
     "min_dcf",
     "rejection_curve",
+    "sorted_scores",
 ]

@@ -1,17 +1,19 @@
 """``bootstrap_interval``."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState, draw_seed
 from sklspk.metrics._trials import check_trials
+from sklspk.utils import RandomState, check_count, check_number, draw_seed
+
+Metric: TypeAlias = Callable[[np.ndarray, np.ndarray], float]
 
 
 def bootstrap_interval(
-    metric: Callable[[np.ndarray, np.ndarray], float],
+    metric: Metric,
     y_true: ArrayLike,
     y_score: ArrayLike,
     speakers: ArrayLike,

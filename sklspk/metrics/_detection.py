@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
-from sklspk._utils.params import check_number
 from sklspk.metrics._trials import sorted_scores
+from sklspk.utils import check_number
 
 
 def det_curve(y_true: ArrayLike, y_score: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

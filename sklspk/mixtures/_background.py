@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from sklspk._utils.seeds import draw_seed
 from sklspk.base import BaseStage
 from sklspk.mixtures._em import FramePool, without_repeats
 from sklspk.mixtures._gmm import DiagonalGMM, resolve_size
+from sklspk.typing import Rows, Size
+from sklspk.utils import draw_seed
 
 _FRAMES_EACH = 1000
 _PASSES = 15
@@ -18,13 +19,13 @@ class FrameStage(BaseStage):
 
     input_kind = "frames"
 
-    def _check_input(self, X: Any, *, fitting: bool) -> list[np.ndarray]:
+    def _check_input(self, X: Rows, *, fitting: bool) -> list[np.ndarray]:
         return [without_repeats(frames) for frames in super()._check_input(X, fitting=fitting)]
 
 
 def fit_background(
     rows: list[np.ndarray],
-    n_gaussians: int | str,
+    n_gaussians: Size,
     *,
     most: int,
     frames_each: int,

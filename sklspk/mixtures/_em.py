@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.parallel import parallel_map, with_progress
+from sklspk.kernels import f32, kernel
 from sklspk.mixtures._statistics import BEAM, Mixture, Statistics, collect, linear_form
+from sklspk.parallel import parallel_map, with_progress
 
 _CHUNK_FRAMES = 8192  # what one task adds up in float32
 _DEAD_COUNT = 0.5

@@ -1,28 +1,28 @@
 """``DiagonalGMM``."""
 
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sklspk._utils.lanes import LOG2E
-from sklspk._utils.params import check_count, check_number
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.base import BaseStage
-from sklspk.base._kinds import check_frames, kind_of
+from sklspk.base import BaseStage, check_frames, kind_of
+from sklspk.kernels import LOG2E
 from sklspk.mixtures._em import FramePool, initial_mixture, run_em
 from sklspk.mixtures._statistics import Mixture, blocks, expand, linear_form, log_likelihoods
+from sklspk.typing import Labels, Rows, Size
+from sklspk.utils import RandomState, check_count, check_number, draw_seed
 
 MAX_GAUSSIANS = 16384
 
 
-def check_n_gaussians(n_gaussians: Any) -> None:
+def check_n_gaussians(n_gaussians: Size) -> None:
     check_count("n_gaussians", n_gaussians, 1, MAX_GAUSSIANS, also=["auto"])
 
 
-def resolve_size(n_gaussians: int | str, n_frames: Any, *, frames_each: int, most: int) -> int:
+def resolve_size(n_gaussians: Size, n_frames: float, *, frames_each: int, most: int) -> int:
     """The size given or, for ``"auto"``, the largest power of two that the frames support."""
     if not isinstance(n_gaussians, str):
         return int(n_gaussians)
@@ -65,7 +65,7 @@ class DiagonalGMM(DensityMixin, BaseStage):
 
     def __init__(
         self,
-        n_gaussians: int | str = "auto",
+        n_gaussians: Size = "auto",
         max_iter: int = 20,
         tol: float = 1e-3,
         *,
@@ -95,7 +95,7 @@ class DiagonalGMM(DensityMixin, BaseStage):
         """The weights, means and variances as one tuple."""
         return Mixture(self.weights_, self.means_, self.variances_)
 
-    def _rows(self, X: Any, *, fitting: bool) -> list[np.ndarray]:
+    def _rows(self, X: Rows, *, fitting: bool) -> list[np.ndarray]:
         if kind_of(X) == "vectors":
             return [np.ascontiguousarray(self._check_input(X, fitting=fitting), np.float32)]
         if fitting:
@@ -106,7 +106,7 @@ class DiagonalGMM(DensityMixin, BaseStage):
         self.n_features_in_ = rows[0].shape[1]
         return rows
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Estimate the mixture."""
         resuming = self.warm_start and hasattr(self, "means_")
         pool = FramePool(self._rows(X, fitting=not resuming))
@@ -135,26 +135,26 @@ class DiagonalGMM(DensityMixin, BaseStage):
         self.log_likelihoods_, self.n_iter_ = np.array(history), len(history)
         return self
 
-    def score_samples(self, X: Any) -> np.ndarray:
+    def score_samples(self, X: Rows) -> np.ndarray:
         """The log-likelihood of each frame."""
         rows, centre = self._rows(X, fitting=False), self.mixture_.centre()
         forms = linear_form(self.mixture_, centre)[None]
         parts = [log_likelihoods(block, forms, centre)[0] for row in rows for block in blocks(row)]
         return np.concatenate(parts)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Rows, y: Labels | None = None) -> float:
         """The mean log-likelihood of a frame."""
         return float(self.score_samples(X).mean(dtype=np.float64))
 
-    def _joint_blocks(self, X: Any) -> Any:
+    def _joint_blocks(self, X: Rows) -> Iterator[np.ndarray]:
         rows, centre = self._rows(X, fitting=False), self.mixture_.centre()
         form = linear_form(self.mixture_, centre).T / np.float64(LOG2E)
         return (expand(block, centre) @ form for row in rows for block in blocks(row))
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Rows) -> np.ndarray:
         """Each frame's posterior over the Gaussians."""
         return np.concatenate([softmax(joint, axis=1) for joint in self._joint_blocks(X)])
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Rows) -> np.ndarray:
         """Each frame's most likely Gaussian."""
         return np.concatenate([joint.argmax(axis=1) for joint in self._joint_blocks(X)])

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import LOG2E, WIDTH, exp2, load, log, maximum, spread, store
+from sklspk.kernels import LOG2E, WIDTH, exp2, f32, kernel, load, log, maximum, spread, store
 
 BLOCK_FRAMES = 256
 # Posteriors below 2 ** -BEAM of a frame's best are dropped. On speech that leaves a few dozen of

@@ -7,8 +7,18 @@ is the background's plus ``o . u - |o|² / 2``.
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import LOG2E, WIDTH, aligned_empty, exp2, load, maximum, spread, store
+from sklspk.kernels import (
+    LOG2E,
+    WIDTH,
+    aligned_empty,
+    exp2,
+    f32,
+    kernel,
+    load,
+    maximum,
+    spread,
+    store,
+)
 from sklspk.mixtures._statistics import Mixture, blocks, expand, linear_form
 
 

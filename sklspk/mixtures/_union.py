@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import (
+from sklspk.kernels import (
     LOG2E,
     WIDTH,
     aligned_empty,
     exp2,
+    f32,
+    kernel,
     load,
     maximum,
     polynomial,
@@ -28,9 +29,10 @@ from sklspk._utils.lanes import (
     widen,
 )
 from sklspk.mixtures._statistics import Mixture
+from sklspk.typing import Params
 
 # Added at every step, which keeps out both denormal numbers, which are slow, and 0 / 0.
-_TINY: dict[str, Any] = {"float32": np.float32(1e-36), "float64": np.float64(1e-300)}
+_TINY: Params = {"float32": np.float32(1e-36), "float64": np.float64(1e-300)}
 _LEAST_TRUSTED = 1e-30
 _RARELY_LOST = 1e-42
 

@@ -1,10 +1,12 @@
 """``DegradationRegressor``."""
 
 import warnings
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtri
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
@@ -12,7 +14,11 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern, WhiteKernel
 from sklearn.utils.validation import check_is_fitted
 
-from sklspk._utils.params import check_number
+from sklspk.base import unfitted_on_failure
+from sklspk.typing import Params
+from sklspk.utils import check_number
+
+Table: TypeAlias = pd.DataFrame | Sequence[Params]
 
 _QUANTITIES = ("rt60", "room", "volume", "distance", "drr", "snr_db")
 _MARGIN = 0.04  # keeps the logit of a perfect score finite
@@ -20,8 +26,8 @@ _MOST_CONDITIONS = 2000
 _CLEAN_SNR = 40.0
 
 
-def _middle(value: Any) -> float:
-    return np.nan if value is None else float(np.mean(value))
+def _middle(value: ArrayLike | None) -> float:
+    return np.nan if value is None else float(np.mean(np.asarray(value)))
 
 
 def _features(table: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +47,7 @@ def _features(table: pd.DataFrame) -> pd.DataFrame:
         for name in ("rt60", "volume", "distance")
         if name in values
     }
-    features: dict[str, Any] = {name: logs[name] for name in ("rt60", "volume") if name in logs}
+    features: Params = {name: logs[name] for name in ("rt60", "volume") if name in logs}
     if "drr" in values:
         features["drr"] = values["drr"]
     elif "distance" in logs:  # by Sabine's critical distance, up to a constant
@@ -79,7 +85,8 @@ class DegradationRegressor(RegressorMixin, BaseEstimator):
     def __init__(self, score_column: str = "score") -> None:
         self.score_column = score_column
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    @unfitted_on_failure
+    def fit(self, X: Table, y: ArrayLike | None = None) -> Self:
         """Fit to the mean over folds of each condition."""
         table = pd.DataFrame(X)
         if y is None and self.score_column not in table:
@@ -108,7 +115,7 @@ class DegradationRegressor(RegressorMixin, BaseEstimator):
             )
         return self
 
-    def _logits(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _logits(self, X: Table) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
         features = _features(pd.DataFrame(X))
         if lacking := [name for name in self.features_ if name not in features]:
@@ -119,11 +126,11 @@ class DegradationRegressor(RegressorMixin, BaseEstimator):
     def _scores(self, logits: np.ndarray) -> np.ndarray:
         return self.sign_ * np.clip(expit(logits) * (1 + 2 * _MARGIN) - _MARGIN, 0, 1)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The expected score for each row of a DataFrame, or of a list of dicts."""
         return self._scores(self._logits(X)[0])
 
-    def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
+    def predict_interval(self, X: Table, confidence_level: float = 0.9) -> np.ndarray:
         """``(n, 2)``: where a measurement like those in ``fit`` should fall."""
         check_number("confidence_level", confidence_level, 0, 1)
         mean, deviation = self._logits(X)

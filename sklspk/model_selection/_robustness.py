@@ -1,43 +1,49 @@
 """Cross-validation under noise and other conditions."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import ParameterGrid, StratifiedGroupKFold, check_cv
-
-from sklspk._utils.parallel import parallel_map
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.audio._audio import object_array
-from sklspk.base._kinds import check_audio
-from sklspk.base._labels import check_speakers
-from sklspk.corruption._conditions import (
-    apply_condition,
-    condition_stages,
-    freeze_seeds,
-    name_conditions,
+from sklearn.model_selection import (
+    BaseCrossValidator,
+    ParameterGrid,
+    StratifiedGroupKFold,
+    check_cv,
 )
+
+from sklspk.audio import object_array
+from sklspk.base import check_audio, check_speakers
+from sklspk.corruption import apply_condition, condition_stages, freeze_seeds, name_conditions
+from sklspk.parallel import parallel_map
+from sklspk.typing import Condition, Conditions, Estimator, Labels, Params, Rows
+from sklspk.utils import RandomState, draw_seed
+
+Scorer: TypeAlias = Callable[..., float]
+Scoring: TypeAlias = str | Scorer | Sequence[str] | Mapping[str, str | Scorer] | None
+Grid: TypeAlias = Mapping[str, Sequence[object]] | Sequence[Mapping[str, Sequence[object]]] | None
+Split: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
 class _RobustnessScorer:
-    conditions: list[tuple[str, Any]]
-    scoring: Any
+    conditions: list[tuple[str, Estimator]]
+    scoring: Scoring
     seed: int
 
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
+    def __call__(self, estimator: Estimator, X: Rows, y: Labels) -> float:
         scorer = check_scoring(estimator, self.scoring)
         heard = (apply_condition(condition, X, seed=self.seed) for _, condition in self.conditions)
         return float(np.mean([scorer(estimator, rows, y) for rows in heard]))
 
 
 def make_robustness_scorer(
-    conditions: Any, *, scoring: Any = "accuracy", random_state: RandomState = None
-) -> Any:
+    conditions: Conditions, *, scoring: Scoring = "accuracy", random_state: RandomState = None
+) -> Scorer:
     """A scorer for searches: the mean score over the test rows under each condition.
 
     The seed is drawn now, so every candidate hears the same noise.
@@ -54,13 +60,13 @@ def make_robustness_scorer(
     return _RobustnessScorer(named, scoring, draw_seed(random_state))
 
 
-def _settings(conditions: Any, param_grid: Any) -> list[tuple[dict[str, Any], Any]]:
+def _settings(conditions: Conditions, param_grid: Grid) -> list[tuple[Params, Condition]]:
     """Each condition at each distinct point of the grid, with the columns that describe it."""
-    settings: list[tuple[dict[str, Any], Any]] = []
+    settings: list[tuple[Params, Condition]] = []
     grid = ParameterGrid(param_grid or {})
     unused = {key for point in grid for key in point}
     for name, condition in name_conditions(conditions):
-        own = condition.get_params() if condition_stages(condition) else {}
+        own = cast(Estimator, condition).get_params() if condition_stages(condition) else {}
         seen = set()
         for point in grid:
             mine = {key: x for key, x in point.items() if key.removeprefix(f"{name}__") in own}
@@ -79,8 +85,14 @@ def _settings(conditions: Any, param_grid: Any) -> list[tuple[dict[str, Any], An
 
 
 def _score_fold(
-    estimator: Any, X: np.ndarray, y: np.ndarray, settings: Any, scoring: Any, seed: int, split: Any
-) -> list[dict[str, Any]]:
+    estimator: Estimator,
+    X: np.ndarray,
+    y: np.ndarray,
+    settings: list[tuple[Params, Condition]],
+    scoring: Scoring,
+    seed: int,
+    split: Split,
+) -> list[Params]:
     train, test = split
     fitted = clone(estimator).fit(X[train], y[train])
     scorer, records = check_scoring(fitted, scoring), []
@@ -91,15 +103,15 @@ def _score_fold(
 
 
 def robustness_curve(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    conditions: Any,
+    estimator: Estimator,
+    X: Rows,
+    y: Labels,
+    conditions: Conditions,
     *,
-    param_grid: Any = None,
-    cv: Any = None,
-    groups: Any = None,
-    scoring: Any = None,
+    param_grid: Grid = None,
+    cv: int | BaseCrossValidator | Iterable[Split] | None = None,
+    groups: Labels | None = None,
+    scoring: Scoring = None,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
     verbose: bool = False,

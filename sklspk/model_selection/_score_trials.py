@@ -1,27 +1,31 @@
 """``score_trials``."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sklspk.base._kinds import is_recording
-from sklspk.recognizers import enroll
-from sklspk.recognizers._reach import back_end, embed, takes_vectors, unwrap
-from sklspk.recognizers._trials import take
+from sklspk.audio import Recording
+from sklspk.base import is_recording
+from sklspk.composition import back_end, embed, enroll, input_kind_of, join, take, wrappers_in
+from sklspk.typing import Estimator, FilePath, Rows
+
+Source: TypeAlias = (
+    Mapping[Hashable, Recording | np.ndarray] | pd.Series | pd.DataFrame | Bunch | FilePath
+)
 
 _RECORDINGS_AT_ONCE = 1024
 
 
-def _finder(data: Any) -> Callable[[Any], Any]:
+def _finder(data: Source) -> Callable[[Any], Any]:
     """A function from an id to its recording or vector, or None."""
     if isinstance(data, str | os.PathLike):
-        return lambda name: path if (path := Path(data, name)).is_file() else None
+        folder = Path(data)
+        return lambda name: path if (path := folder / name).is_file() else None
     if isinstance(data, Bunch):
         if "id" not in data.frame:
             raise ValueError("The corpus has no column 'id'. Add one, or pass a dict by id.")
@@ -35,20 +39,24 @@ def _finder(data: Any) -> Callable[[Any], Any]:
     return data.get
 
 
-def _embed_once(estimator: Any, rows: list[Any]) -> Any:
+def _embed_once(estimator: Estimator, rows: list[Any]) -> Rows:
     if np.ndim(rows[0]) == 1:
-        return embed(estimator, np.array(rows)) if takes_vectors(estimator) else np.array(rows)
+        return (
+            embed(estimator, np.array(rows))
+            if input_kind_of(estimator) == "vectors"
+            else np.array(rows)
+        )
     starts = range(0, len(rows), _RECORDINGS_AT_ONCE)
     parts = [embed(estimator, rows[start : start + _RECORDINGS_AT_ONCE]) for start in starts]
-    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else list(chain(*parts))
+    return join(parts)
 
 
 def score_trials(
-    estimator: Any,
-    trials: Any,
-    data: Any,
+    estimator: Estimator,
+    trials: pd.DataFrame | Iterable[Sequence[Hashable]],
+    data: Source,
     *,
-    enrollment: Mapping[Any, Sequence[Any]] | None = None,
+    enrollment: Mapping[Hashable, Sequence[Hashable]] | None = None,
 ) -> np.ndarray:
     """Score the listed pairs, embedding each recording once.
 
@@ -85,10 +93,7 @@ def score_trials(
         )
     embedded, enrolled = _embed_once(estimator, rows), places[len(test_ids) :]
     labels = np.repeat([f"model {i:09}" for i in range(len(models))], list(map(len, members)))
-    corrupts = any(
-        key.endswith("corrupt_enrollment") and value
-        for key, value in unwrap(estimator).get_params().items()
-    )
+    corrupts = any(wrapper.enrolls_from_audio for wrapper in wrappers_in(estimator))
     if corrupts and is_recording(rows[0]):
         gallery = back_end(enroll(estimator, take(rows, enrolled), labels))
     else:

@@ -1,23 +1,24 @@
 """``make_verification_scorer``."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.base._kinds import as_rows
-from sklspk.base._labels import check_speakers
-from sklspk.corruption._conditions import apply_condition, freeze_seeds
-from sklspk.metrics import equal_error_rate
-from sklspk.recognizers import enroll, score_speakers
-from sklspk.recognizers._trials import enrollment_rows, read_sessions, sessions_or_rows, take
+from sklspk.base import as_rows, check_speakers
+from sklspk.composition import enroll, score_speakers, take
+from sklspk.corruption import apply_condition, freeze_seeds
+from sklspk.metrics import Metric, equal_error_rate
+from sklspk.model_selection._robustness import Scorer
+from sklspk.trials import enrollment_rows, read_sessions, sessions_or_rows
+from sklspk.typing import Condition, Estimator, Labels, Rows
+from sklspk.utils import RandomState, draw_seed
 
 _NAME = "The verification scorer"
 
 
 class _VerificationScorer:
-    def __init__(self, condition: Any, enrollment: Any, metric: Any, seed: int) -> None:
+    def __init__(
+        self, condition: Condition, enrollment: Condition, metric: Metric, seed: int
+    ) -> None:
         self.condition, self.enrollment, self.metric, self.seed = (
             condition,
             enrollment,
@@ -30,11 +31,13 @@ class _VerificationScorer:
         request.score.add_request(param="sessions", alias=True)
         return request
 
-    def _heard(self, condition: Any, X: list[Any], mask: np.ndarray) -> Any:
+    def _heard(self, condition: Condition, X: Rows, mask: np.ndarray) -> Rows:
         rows = take(X, np.flatnonzero(mask))
         return rows if condition is None else apply_condition(condition, rows, seed=self.seed)
 
-    def __call__(self, estimator: Any, X: Any, y: Any, sessions: Any = None) -> float:
+    def __call__(
+        self, estimator: Estimator, X: Rows, y: Labels, sessions: Labels | None = None
+    ) -> float:
         X = as_rows(X, _NAME)
         y = check_speakers(y, len(X), _NAME)
         if seen := set(y.tolist()) & set(estimator.classes_.tolist()):
@@ -55,12 +58,12 @@ class _VerificationScorer:
 
 
 def make_verification_scorer(
-    condition: Any = None,
+    condition: Condition = None,
     *,
-    enrollment: Any = None,
-    metric: Any = equal_error_rate,
+    enrollment: Condition = None,
+    metric: Metric = equal_error_rate,
     random_state: RandomState = None,
-) -> Any:
+) -> Scorer:
     """A scorer for searches that gives minus the EER on a fold's unseen speakers.
 
     Each speaker with several sessions is enrolled from the first, and tested on the others.

@@ -1,12 +1,15 @@
 """What every Display shares. matplotlib is imported only to draw."""
 
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Display:
     """Holds computed values. ``plot`` draws them, and sets ``ax_`` and ``figure_``."""
 
-    def _use_axes(self, ax: Any) -> Any:
+    def _use_axes(self, ax: "Axes | None") -> "Axes":
         if ax is None:
             try:
                 from matplotlib import pyplot

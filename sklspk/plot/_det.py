@@ -1,13 +1,18 @@
 """``DETDisplay``."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from sklspk.composition import score_speakers
 from sklspk.metrics import det_curve, equal_error_rate
 from sklspk.plot._axes import Display
-from sklspk.recognizers import score_speakers
+from sklspk.typing import Estimator, Labels, Rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _TICKS = np.array([0.1, 0.5, 1, 2, 5, 10, 20, 40, 60])
 
@@ -35,7 +40,12 @@ class DETDisplay(Display):
 
     @classmethod
     def from_predictions(
-        cls, y_true: Any, y_score: Any, *, name: str | None = None, ax: Any = None
+        cls,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot given trials."""
         eer = equal_error_rate(y_true, y_score)
@@ -43,13 +53,19 @@ class DETDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, X: Any, y: Any, *, name: str | None = None, ax: Any = None
+        cls,
+        estimator: Estimator,
+        X: Rows,
+        y: Labels,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot every row of X against every speaker of a fitted gallery."""
         is_target = np.asarray(y)[:, None] == estimator.classes_
         return cls.from_predictions(is_target, score_speakers(estimator, X), name=name, ax=ax)
 
-    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, **line_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
         ax, rates = self._use_axes(ax), np.array([self.false_accept_rate, self.miss_rate])
         eer = None if self.eer is None else f"EER {100 * self.eer:.2f} %"

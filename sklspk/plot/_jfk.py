@@ -1,13 +1,17 @@
 """``JFKDisplay``."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from sklspk.base._kinds import check_audio
-from sklspk.features import WaveletJFK, jump_function
-from sklspk.features._jump_function import gabor_bands
+from sklspk.audio import Recording, read_mono
+from sklspk.base import check_audio
+from sklspk.features import WaveletJFK, gabor_bands, jump_function
 from sklspk.plot._axes import Display
+from sklspk.typing import Estimator
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class JFKDisplay(Display):
@@ -31,21 +35,29 @@ class JFKDisplay(Display):
 
     @classmethod
     def from_audio(
-        cls, speech: Any, noise: Any, *, band: int = 12, estimator: Any = None, ax: Any = None
+        cls,
+        speech: Recording,
+        noise: Recording,
+        *,
+        band: int = 12,
+        estimator: Estimator | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot two recordings, as loud as they are, in the ``band`` of a ``WaveletJFK``."""
         rows = check_audio([speech, noise], cls.__name__)
-        stage = estimator if hasattr(estimator, "sample_rate_") else WaveletJFK().fit(rows)
+        stage: Estimator = (
+            estimator if hasattr(estimator, "sample_rate_") else WaveletJFK().fit(rows)
+        )
         if not 0 <= band < stage.n_bands:
             raise ValueError(f"band must be from 0 to {stage.n_bands - 1}; got {band}.")
-        clips = [stage._read(row) for row in rows]
+        clips = [read_mono(row, stage.sample_rate_) for row in rows]
         clips[1] = np.resize(clips[1], len(clips[0]))
         voice, din = ([*gabor_bands(x, stage.sample_rate_, stage.n_bands)][band] for x in clips)
         x, unit = np.linspace(-5, 5, 401), (voice + din).std()
         sounds = {"Speech": voice, "Noise": din, "Speech + noise": voice + din}
         return cls(x, {name: jump_function(y / unit, x) for name, y in sounds.items()}).plot(ax)
 
-    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, **line_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
         ax = self._use_axes(ax)
         self.lines_ = [

@@ -1,12 +1,17 @@
 """``RejectionDisplay``."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from sklspk.composition import confidence
 from sklspk.metrics import rejection_curve
 from sklspk.plot._axes import Display
-from sklspk.recognizers import confidence
+from sklspk.typing import Estimator, Rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class RejectionDisplay(Display):
@@ -26,20 +31,32 @@ class RejectionDisplay(Display):
 
     @classmethod
     def from_predictions(
-        cls, y_true: Any, y_pred: Any, confidence: Any, *, name: str | None = None, ax: Any = None
+        cls,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        confidence: ArrayLike,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot the curve of given answers."""
         return cls(*rejection_curve(y_true, y_pred, confidence)[:2], name=name).plot(ax)
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, X: Any, y: Any, *, name: str | None = None, ax: Any = None
+        cls,
+        estimator: Estimator,
+        X: Rows,
+        y: ArrayLike,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot the curve of a fitted recognizer or pipeline on X."""
         predicted, sure = estimator.predict(X), confidence(estimator, X)
         return cls.from_predictions(y, predicted, sure, name=name, ax=ax)
 
-    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, **line_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
         style = {"label": self.name} | line_params
         percents = 100 * np.array([self.rejection_rate, self.accuracy])

@@ -1,12 +1,16 @@
 """``StreamReliabilityDisplay``."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from sklspk.base._kinds import is_recording
+from sklspk.base import is_recording
+from sklspk.composition import final_input, final_step, is_wrapper
 from sklspk.plot._axes import Display
-from sklspk.recognizers._reach import final_input, final_step
+from sklspk.typing import Estimator, Rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class StreamReliabilityDisplay(Display):
@@ -26,16 +30,18 @@ class StreamReliabilityDisplay(Display):
         self.reliability = reliability
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, *, row: int = 0, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: Estimator, X: Rows, *, row: int = 0, ax: "Axes | None" = None
+    ) -> Self:
         """Plot one clip, or one ``row`` of X, under a fitted model that ends in the union model."""
-        clips = [X] if is_recording(X) else [list(X)[row]]
+        clips: Rows = [X] if is_recording(X) else [list(X)[row]]
         while not hasattr(final := final_step(estimator), "stream_reliability"):
-            if not hasattr(final, "estimator_"):
+            if not is_wrapper(final):
                 raise TypeError("Stream reliability needs a model that ends in UnionGMMClassifier.")
             clips, estimator = final_input(estimator, clips), final.estimator_
         return cls(final.stream_reliability(final_input(estimator, clips))[0]).plot(ax)
 
-    def plot(self, ax: Any = None, **image_params: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, **image_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
         style = {
             "origin": "lower",

@@ -1,11 +1,15 @@
 """``RobustnessDisplay``."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from sklspk.model_selection import robustness_curve
 from sklspk.plot._axes import Display
+from sklspk.typing import Conditions, Estimator, Labels, Rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _AXIS_LABELS = {
     "snr_db": "SNR (dB)",
@@ -52,21 +56,21 @@ class RobustnessDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
-        X: Any,
-        y: Any,
-        conditions: Any,
+        estimator: Estimator,
+        X: Rows,
+        y: Labels,
+        conditions: Conditions,
         *,
         x: str | None = None,
         name: str | None = None,
-        ax: Any = None,
+        ax: "Axes | None" = None,
         **curve_params: Any,
     ) -> Self:
         """Run ``robustness_curve`` with ``curve_params``, and plot it."""
         results = robustness_curve(estimator, X, y, conditions, **curve_params)
         return cls(results, x=x, name=name).plot(ax)
 
-    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, **line_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
         names = list(self.results.columns)
         if self.score not in names or self.x not in [None, *names]:

@@ -1,11 +1,15 @@
 """``TippettDisplay``."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sklspk.metrics._trials import sorted_scores
+from sklspk.metrics import sorted_scores
 from sklspk.plot._axes import Display
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class TippettDisplay(Display):
@@ -31,12 +35,14 @@ class TippettDisplay(Display):
         self.case = case
 
     @classmethod
-    def from_predictions(cls, y_true: Any, y_score: Any, *, ax: Any = None) -> Self:
+    def from_predictions(
+        cls, y_true: ArrayLike, y_score: ArrayLike, *, ax: "Axes | None" = None
+    ) -> Self:
         """Plot natural log-likelihood ratios, as ``ScoreCalibrator`` gives."""
         same, different = (scores / np.log(10) for scores in sorted_scores(y_true, y_score))
         return cls(same, different).plot(ax)
 
-    def plot(self, ax: Any = None, **line_params: Any) -> Self:
+    def plot(self, ax: "Axes | None" = None, **line_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
         ax, self.lines_ = self._use_axes(ax), []
         for label, ratios in [("Same speaker", self.same), ("Different speakers", self.different)]:

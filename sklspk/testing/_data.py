@@ -1,22 +1,22 @@
 """Small seeded inputs of each kind, and comparisons of stages' outputs."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
+from sklearn.utils import Bunch
 
-from sklspk.audio._audio import Audio, object_array
-from sklspk.base._kinds import Kind
+from sklspk.audio import Audio
 from sklspk.datasets import make_speakers
 from sklspk.features import FrameUnion, MFCCFeaturizer, PitchVoicing
+from sklspk.typing import Kind, Rows
 
 
 @cache
-def _corpus() -> Any:
+def _corpus() -> Bunch:
     return make_speakers(8, 6, n_sessions=3, duration=1.0)
 
 
-def sample_data(kind: Kind) -> tuple[Any, np.ndarray]:
+def sample_data(kind: Kind) -> tuple[Rows, np.ndarray]:
     """Eight speakers with six utterances each, as new objects that a stage could damage.
 
     Frames are eight cepstra, then F0 and voicing.
@@ -32,11 +32,7 @@ def sample_data(kind: Kind) -> tuple[Any, np.ndarray]:
     return np.array([row[:, :-2].mean(axis=0) for row in frames], float), corpus.target.copy()
 
 
-def take(X: Any, rows: Any) -> Any:
-    return X[rows] if isinstance(X, np.ndarray) else list(object_array(X)[rows])
-
-
-def as_arrays(output: Any) -> list[np.ndarray]:
+def as_arrays(output: Rows) -> list[np.ndarray]:
     """A copy of each row's numbers."""
     return [np.array(row.samples if isinstance(row, Audio) else row) for row in output]
 

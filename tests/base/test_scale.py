@@ -15,10 +15,13 @@ from sklspk import (
     MFCCFeaturizer,
     NoiseAugmenter,
     PLDAScorer,
+    RIRReverberator,
+    SilenceRemover,
+    TelephoneChannel,
     score_speakers,
 )
-from sklspk._utils.parallel import _Batch
 from sklspk.datasets import load_folder
+from sklspk.parallel._map import _Batch
 
 
 def test_a_search_featurizes_each_file_once(speech_folder, tmp_path, monkeypatch):
@@ -53,10 +56,29 @@ def test_nothing_is_served_stale(tmp_path, speech):
         os.utime(changed, ns=times)
     for step in (2, 3):
         check(clip, n_ceps=step)
-        check(Audio.from_file(clip).map(lambda x, rate, step=step: x[::step]))
+        check(Audio.from_file(clip).map(lambda x, rate, step=step: x[::step], key=step))
     for pack in (tmp_path / "cache/packs").iterdir():
         pack.write_bytes(b"")
     check(clip, n_ceps=2)
+    for pack in (tmp_path / "cache/packs").iterdir():
+        pack.write_bytes(bytes(pack.stat().st_size))
+    check(clip, n_ceps=2)
+
+
+def test_only_what_declares_a_key_is_cached(tmp_path, speech):
+    class Mine(MFCCFeaturizer):
+        pass
+
+    def is_cached(stage, row):
+        return isinstance(stage(cache_dir=tmp_path).fit_transform([row])[0], np.memmap)
+
+    row = speech.data[0]
+    assert not is_cached(MFCCFeaturizer, row.map(lambda samples, rate: samples))
+    assert not is_cached(Mine, row)
+    Mine.cache_version = 1
+    assert is_cached(Mine, row)
+    scene = make_pipeline(RIRReverberator(), NoiseAugmenter(), TelephoneChannel(), SilenceRemover())
+    assert is_cached(MFCCFeaturizer, scene.fit_transform([row])[0])
 
 
 def test_workers_get_cached_frames_as_paths(speech, tmp_path):

@@ -20,7 +20,7 @@ def textbook_loss(plan, values, crops, speakers, margin):
     x = np.pad(crops - crops.mean(1, keepdims=True, dtype=float), [(0, 0), (0, 0), (4, 4)])[
         ..., None
     ]
-    for layer, weights, (gain, bias) in zip(plan, values[::2], values[1::2], strict=False):
+    for layer, weights, (gain, bias) in zip(plan.layers, values[::2], values[1::2], strict=False):
         if layer.pools_first:
             x = np.concatenate([x.mean(1), np.sqrt(x.var(1) + 1e-3)], axis=-1)[:, None]
         z = textbook_convolution(x, weights, layer.window)

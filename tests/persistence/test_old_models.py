@@ -3,10 +3,12 @@
 Run this file to add a model for each estimator that has none. It never replaces one.
 """
 
+import io
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 
@@ -41,6 +43,14 @@ def test_it_opens_whole_and_scores_as_it_did(path):
     model, expected = sklspk.load(path), np.load(path.with_suffix(".npy"))
     assert repr(model)  # which reads every parameter
     np.testing.assert_allclose(output(model), expected, atol=0.01 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("path", sorted(MODELS.glob("*/*.sklspk")), ids=lambda path: path.stem)
+def test_it_clones_and_is_saved_again(path):
+    model = sklspk.load(path)
+    assert clone(model).get_params().keys() == model.get_params().keys()
+    sklspk.save(model, file := io.BytesIO())
+    np.testing.assert_allclose(output(sklspk.load(file)), output(model), rtol=1e-4, atol=1e-4)
 
 
 def test_every_estimator_has_a_model():

@@ -1,12 +1,9 @@
 """``RecordingFaults``."""
 
-from typing import Any
-
 import numpy as np
 
-from sklspk.base import BaseCorruptor
-
-Range = float | tuple[float, float]
+from sklspk.base import BaseCorruptor, When
+from sklspk.utils import RandomState, Range
 
 
 def _ends(value: Range) -> tuple[float, float]:
@@ -36,8 +33,8 @@ class RecordingFaults(BaseCorruptor):
         dropouts: Range = 1.0,
         dropout_duration: Range = (0.01, 0.08),
         *,
-        when: str = "auto",
-        random_state: Any = None,
+        when: When = "auto",
+        random_state: RandomState = None,
     ) -> None:
         super().__init__(when=when, random_state=random_state)
         self.clipping = clipping

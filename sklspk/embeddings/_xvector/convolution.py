@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import WIDTH, load, spread, store
+from sklspk.kernels import WIDTH, f32, kernel, load, spread, store
 
 _ROWS_IN_CACHE = 96
 _TERMS_IN_CACHE = 192

@@ -1,26 +1,24 @@
 """``XVectorExtractor``."""
 
 import math
-from typing import Any, Self
+from functools import partial
 
 import numpy as np
-from joblib import effective_n_jobs
-from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from sklspk._utils.parallel import thread_map, with_progress
-from sklspk._utils.params import check_count
-from sklspk._utils.seeds import RandomState, draw_seed
-from sklspk.base._labels import check_speakers
+from sklspk.base import BaseEmbedder
 from sklspk.embeddings._xvector import network, training
-from sklspk.mixtures._background import FrameStage
+from sklspk.mixtures import FrameStage
+from sklspk.parallel import count_workers, thread_map, with_progress
+from sklspk.typing import Params, Size
+from sklspk.utils import RandomState, check_count, draw_seed
 
 _MOST_AUTO_STEPS = 8000
 _AUTO_PASSES = 5
 _LONGEST_PIECE = 600
 
 
-class XVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class XVectorExtractor(FrameStage, BaseEmbedder):
     """One vector for each utterance, from a small network that learns to tell speakers apart.
 
     It trains from nothing on a processor, in minutes. It needs corrupted copies to learn what to
@@ -47,13 +45,20 @@ class XVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
     ----------
     loss_curve_ : ndarray of shape (n_iter_,)
     n_iter_ : int
+    layers_ : ndarray of shape (n_layers, 7)
+        Each layer's window and stride over time and bands, its channels, whether it is rectified,
+        and whether it pools over time first.
+    margin_ : int
+        Zero bands that are added on each side.
     """
+
+    state_version = 2
 
     def __init__(
         self,
         n_components: int = 128,
         *,
-        max_iter: int | str = "auto",
+        max_iter: Size = "auto",
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -70,24 +75,38 @@ class XVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
             raise ValueError(f"n_components must be a multiple of 16; got {self.n_components}.")
         check_count("max_iter", self.max_iter, also=["auto"])
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train the network on the speakers of y."""
-        rows = self._check_input(X, fitting=True)
-        names, codes = np.unique(check_speakers(y, len(rows), self._name), return_inverse=True)
-        if len(names) < 2:
-            raise ValueError(f"{self._name} needs two speakers, and better hundreds, but got one.")
+    @classmethod
+    def upgrade_state(cls, params: Params, state: Params, version: int) -> None:
+        if "parameters_" in state:  # version 1 had this one architecture, and did not store it
+            weights = state["parameters_"][::2]
+            windows = [
+                (5, 5, 2, 2),
+                (3, 3, 1, 1),
+                (3, 3, 2, 2),
+                (1, len(weights[3]) // 32, 1, 1),
+                *[(1, 1, 1, 1)] * 2,
+            ]
+            state["layers_"] = np.array(
+                [(*window, weights[i].shape[1], i < 5, i == 5) for i, window in enumerate(windows)]
+            )
+            state["margin_"] = max(4, (14 - state["n_features_in_"]) // 2)
+
+    def _learn(self, rows: list[np.ndarray], codes: np.ndarray | None) -> None:
+        if codes is None or not codes.any():
+            raise ValueError("it needs two speakers, and better hundreds, but got one.")
+        plan = network.architecture(self.n_features_in_, self.n_components)
+        self.layers_, self.margin_ = plan.as_table(), plan.margin
         self.n_iter_ = self._n_steps(sum(map(len, rows)))
         steps = with_progress(range(self.n_iter_), self._name if self.verbose else None)
-        with thread_map(min(effective_n_jobs(self.n_jobs), training.N_SHARDS)) as spread:
+        with thread_map(min(count_workers(self.n_jobs), training.N_SHARDS)) as spread:
             self.parameters_, self.moments_, self.loss_curve_ = training.train(
-                network.architecture(self.n_features_in_, self.n_components),
+                plan,
                 training.Crops(rows, codes),
                 steps,
                 self.n_iter_,
                 draw_seed(self.random_state),
                 spread,
             )
-        return self
 
     def _n_steps(self, n_frames: int) -> int:
         if not isinstance(self.max_iter, str):
@@ -95,19 +114,17 @@ class XVectorExtractor(TransformerMixin, FrameStage, auto_wrap_output_keys=None)
         in_a_step = training.N_SHARDS * math.prod(training.SHORT_CROPS)
         return min(_MOST_AUTO_STEPS, -(-_AUTO_PASSES * n_frames // in_a_step))
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The vectors, shaped ``(n, n_components)``. A long row's is the mean of its pieces'."""
-        rows = self._check_input(X, fitting=False)
-        plan = network.architecture(self.n_features_in_, self.parameters_[-1].shape[1])
+    def _embed_rows(self, rows: list[np.ndarray]) -> np.ndarray:
+        plan = network.Plan.from_table(self.layers_, self.margin_)
+        return np.array(list(self._map_rows(partial(self._run, plan), rows)))
 
-        def embed(frames: np.ndarray) -> np.ndarray:
-            if len(frames) < network.REACH:
-                frames = training.looped_crop(frames, 0, network.REACH)
-            pieces = np.array_split(frames, -(-len(frames) // _LONGEST_PIECE))
-            runs = (network.forward(plan, self.parameters_, x[None], self.moments_) for x in pieces)
-            return np.mean([traces[-1].out.ravel() for traces in runs], axis=0)
-
-        return np.array(list(self._map_rows(embed, rows)))
+    def _run(self, plan: network.Plan, frames: np.ndarray) -> np.ndarray:
+        """A long row's vector is the mean of its pieces'."""
+        if len(frames) < plan.reach():
+            frames = training.looped_crop(frames, 0, plan.reach())
+        pieces = np.array_split(frames, -(-len(frames) // _LONGEST_PIECE))
+        runs = (network.forward(plan, self.parameters_, x[None], self.moments_) for x in pieces)
+        return np.mean([traces[-1].out.ravel() for traces in runs], axis=0)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

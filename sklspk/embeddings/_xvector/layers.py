@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from sklspk._utils.jit import f32, kernel
-from sklspk._utils.lanes import WIDTH, load, maximum, spread, store
+from sklspk.kernels import WIDTH, f32, kernel, load, maximum, spread, store
 
 _LEAST_VARIANCE = 1e-5
 _LEAST_POOLED_VARIANCE = 1e-3

@@ -4,7 +4,7 @@ Every layer is a convolution and a batch normalisation. Its parameters are ``wei
 ``affine`` pair of gain and bias.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,29 @@ class Layer(NamedTuple):
     pools_first: bool = False
 
 
+class Plan(NamedTuple):
+    layers: list[Layer]
+    margin: int  # zero bands on each side, so that windows also centre on the lowest and highest
+
+    def reach(self) -> int:
+        """The frames that one output of the layers before the pooling sees."""
+        frames = 1
+        for layer in reversed(self.layers):
+            frames = (frames - 1) * layer.window.time_stride + layer.window.times
+        return frames
+
+    def as_table(self) -> np.ndarray:
+        return np.array([(*w, size, floor == 0, pools) for w, size, floor, pools in self.layers])
+
+    @classmethod
+    def from_table(cls, table: np.ndarray, margin: int) -> Self:
+        layers = [
+            Layer(Window(*window), size, 0.0 if rectified else _NO_FLOOR, bool(pools))
+            for *window, size, rectified, pools in table.tolist()
+        ]
+        return cls(layers, margin)
+
+
 class Trace(NamedTuple):
     """What a layer's gradient needs of the forward pass."""
 
@@ -35,39 +58,36 @@ _LOCAL_LAYERS = [
     Layer(Window(3, 3), 32),
     Layer(Window(3, 3, 2, 2), 32),
 ]
-REACH = 13  # the frames, and the bands, that one output of those layers sees
 
 
-def _margin(n_bands: int) -> int:
-    """Zero bands on each side, so that windows also centre on the lowest and highest."""
-    return max(4, (REACH + 1 - n_bands) // 2)
-
-
-def _padded(crops: np.ndarray) -> np.ndarray:
+def _padded(crops: np.ndarray, margin: int) -> np.ndarray:
     """With the margin, and less each band's mean, which is all that a fixed channel moves."""
-    (n_crops, n_frames, n_bands), margin = crops.shape, _margin(crops.shape[2])
+    n_crops, n_frames, n_bands = crops.shape
     out = np.zeros((n_crops, n_frames, n_bands + 2 * margin, 1), np.float32)
     means = np.full(n_frames, 1 / n_frames, np.float32) @ crops
     np.subtract(crops, means[:, None], out=out[:, :, margin:-margin, 0])
     return out
 
 
-def architecture(n_bands: int, n_components: int) -> list[Layer]:
-    shape = 1, REACH, n_bands + 2 * _margin(n_bands)
+def architecture(n_bands: int, n_components: int) -> Plan:
+    reach = Plan(_LOCAL_LAYERS, 0).reach()  # in bands too, as their windows are square
+    margin = max(4, (reach + 1 - n_bands) // 2)
+    shape = 1, reach, n_bands + 2 * margin
     for layer in _LOCAL_LAYERS:
         shape = layer.window.output_shape(shape)
-    return [
+    stack = [
         *_LOCAL_LAYERS,
         Layer(Window(1, shape[2]), 160),
         Layer(Window(1, 1), 512),
         Layer(Window(1, 1), n_components, _NO_FLOOR, pools_first=True),
     ]
+    return Plan(stack, margin)
 
 
-def initial_parameters(plan: list[Layer], rng: np.random.Generator) -> list[np.ndarray]:
+def initial_parameters(plan: Plan, rng: np.random.Generator) -> list[np.ndarray]:
     """Each layer's weights and then its affine pair, in one flat list."""
     parameters, n_inputs = [], 1
-    for window, n_channels, _, pools_first in plan:
+    for window, n_channels, _, pools_first in plan.layers:
         size = window.times * window.bands * n_inputs * (1 + pools_first)
         parameters.append(rng.normal(0, (3 * size) ** -0.5, (size, n_channels)))
         parameters.append(np.repeat([[1.0], [0.0]], n_channels, axis=1))
@@ -76,14 +96,14 @@ def initial_parameters(plan: list[Layer], rng: np.random.Generator) -> list[np.n
 
 
 def forward(
-    plan: list[Layer],
+    plan: Plan,
     parameters: list[np.ndarray],
     crops: np.ndarray,
     moments: list[np.ndarray] | None = None,
 ) -> list[Trace]:
     """Run crops ``(n, n_frames, n_bands)`` through. Without ``moments``, the batch's are used."""
-    x, traces = _padded(crops), []
-    for i, layer in enumerate(plan):
+    x, traces = _padded(crops, plan.margin), []
+    for i, layer in enumerate(plan.layers):
         weights, (gain, bias) = parameters[2 * i : 2 * i + 2]
         x = layers.pool(x) if layer.pools_first else x
         z = convolve(x, weights, layer.window)
@@ -96,11 +116,11 @@ def forward(
 
 
 def backward(
-    plan: list[Layer], parameters: list[np.ndarray], traces: list[Trace], gradient: np.ndarray
+    plan: Plan, parameters: list[np.ndarray], traces: list[Trace], gradient: np.ndarray
 ) -> list[np.ndarray]:
     """The parameters' gradients, from that of the last output."""
     gradients: list[np.ndarray] = []
-    for i, layer in reversed(list(enumerate(plan))):
+    for i, layer in reversed(list(enumerate(plan.layers))):
         (weights, (gain, _)), (x, z, moments, out) = parameters[2 * i : 2 * i + 2], traces[i]
         of_affine = layers.normalization_gradient(gradient, z, out, moments, gain, layer.floor)
         gradients[:0] = weight_gradient(x, gradient, layer.window), of_affine

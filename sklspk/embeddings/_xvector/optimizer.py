@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklspk._utils.jit import f32
+from sklspk.kernels import f32
 
 _DECAY = 0.05
 _MOMENTUM = 0.9

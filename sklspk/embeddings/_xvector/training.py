@@ -1,6 +1,6 @@
 """Training by telling speakers apart from short crops."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -53,7 +53,7 @@ class Crops:
 
 
 def loss_and_gradients(
-    plan: list[network.Layer],
+    plan: network.Plan,
     values: list[np.ndarray],
     crops: np.ndarray,
     speakers: np.ndarray,
@@ -69,7 +69,7 @@ def loss_and_gradients(
 
 
 def train(
-    plan: list[network.Layer],
+    plan: network.Plan,
     crops: Crops,
     steps: Iterable[int],
     n_steps: int,
@@ -78,19 +78,21 @@ def train(
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
     """The parameters, each layer's moments and each step's loss. ``spread`` is a parallel map."""
     rng = np.random.default_rng(seed)
-    centres = rng.normal(0, 0.1, (crops.codes.max() + 1, plan[-1].n_channels))
+    centres = rng.normal(0, 0.1, (crops.codes.max() + 1, plan.layers[-1].n_channels))
     values = [*network.initial_parameters(plan, rng), centres.astype(np.float32)]
     parameters = [
-        Parameter(array, is_weights=i % 2 == 0 and i < 2 * len(plan))
+        Parameter(array, is_weights=i % 2 == 0 and i < 2 * len(plan.layers))
         for i, array in enumerate(values)
     ]
-    streams, losses, moments = rng.spawn(N_SHARDS), [], list[Any]()
+    streams, losses, moments = rng.spawn(N_SHARDS), [], list[list[np.ndarray]]()
 
-    def shard(done: float, stream: np.random.Generator) -> Any:
+    def shard(
+        done: float, stream: np.random.Generator
+    ) -> tuple[float, list[np.ndarray], list[np.ndarray]]:
         batch = crops.draw(*(SHORT_CROPS if done < _LONG_FROM else _LONG_CROPS), stream)
         return loss_and_gradients(plan, values, *batch, _MARGIN * min(1, 3 * done))
 
-    def update(gradients: Any, rate: float, number: int, i: int) -> None:
+    def update(gradients: Sequence[list[np.ndarray]], rate: float, number: int, i: int) -> None:
         parameters[i].step(np.sum([own[i] for own in gradients], axis=0), rate, number)
 
     for step in steps:

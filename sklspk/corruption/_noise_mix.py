@@ -1,0 +1,91 @@
+"""Adding the noises that one row drew."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sklspk.audio import Audio, by_channel, mean_power, mix_down
+from sklspk.corruption._convolution import convolve, read_response
+from sklspk.corruption._levels import SnrMode, power_ratio
+from sklspk.corruption._recorded_noise import noise_excerpt
+from sklspk.corruption._scenes import Scene
+from sklspk.synthesis import SYNTHETIC_NOISES
+from sklspk.utils import Range, draw
+
+_ATTEMPTS = 20
+
+
+@dataclass(frozen=True)
+class NoiseMix:
+    """The fields that are not described here are ``NoiseAugmenter``'s parameters."""
+
+    sources: list[Audio | str]  # recordings, and names of synthetic noises
+    responses: list[Audio]  # one for each source, or none
+    scene: Scene | None  # the simulated room that the row is in
+    snr_db: Range | None
+    snr_mode: SnrMode
+    noise_percent: Range | None
+    snr_channel: int | None
+    context: float
+
+    @property
+    def as_recorded(self) -> bool:
+        return self.snr_db is None and self.noise_percent is None
+
+    def __call__(
+        self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        speech, margin = by_channel(samples), round(self.context * sample_rate)
+        if self.noise_percent is None:
+            speech_gain, noise_gain = 1.0, 10 ** (-draw(self.snr_db or 0, rng) / 20)
+        else:
+            noise_gain = draw(self.noise_percent, rng) / 100
+            speech_gain = 1 - noise_gain
+        shape = len(speech) + 2 * margin, speech.shape[1]
+        for _ in range(_ATTEMPTS):
+            noise = self._all_sources(shape, sample_rate, rng)
+            during = noise[margin : margin + len(speech)]
+            # A noise that sounds only in the margins would be deafening there at this SNR.
+            if not margin or mean_power(during) > 0.05 * mean_power(noise):
+                break
+        if not self.as_recorded:
+            if (self.snr_channel or 0) >= shape[1]:
+                raise ValueError(f"snr_channel is {self.snr_channel}, but there are {shape[1]}.")
+            at = slice(None) if self.snr_channel is None else [self.snr_channel]
+            ratio = power_ratio(speech[:, at], during[:, at], sample_rate, self.snr_mode)
+            noise *= noise_gain * ratio**0.5
+        during += speech if speech_gain == 1 else speech_gain * speech
+        return noise
+
+    def _all_sources(
+        self, shape: tuple[int, int], sample_rate: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        first, *others = (
+            self._one_source(i, shape, sample_rate, rng) for i in range(len(self.sources))
+        )
+        level = mean_power(first) if others else 0
+        for other in others:
+            first += other * (1 if self.as_recorded else (level / mean_power(other)) ** 0.5)
+        return first
+
+    def _one_source(
+        self, number: int, shape: tuple[int, int], sample_rate: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        def draw_one() -> np.ndarray:
+            if isinstance(source := self.sources[number], Audio):
+                return by_channel(noise_excerpt(source, shape[0], sample_rate, rng))
+            return by_channel(SYNTHETIC_NOISES[source](shape[0], sample_rate, rng))
+
+        noise = draw_one()
+        if self.responses:
+            response = by_channel(read_response(self.responses[number], sample_rate))
+            if response.shape[1] < shape[1]:
+                raise ValueError(f"the noise's rir has fewer channels than the audio's {shape[1]}.")
+        elif noise.shape == shape:
+            return noise
+        elif self.scene is not None and len(self.scene.microphones) == shape[1] > 1:
+            response = self.scene.moved(rng).response(sample_rate, rng)
+        else:
+            channels = [noise, *(draw_one() for _ in range(1, shape[1]))]
+            return np.column_stack([mix_down(channel) for channel in channels])
+        return convolve(mix_down(noise), response[:, : shape[1]])
