@@ -45,6 +45,7 @@ _SUBMODULES = [
     "parallel",
     "plot",
     "presets",
+    "speech",
     "testing",
     "trials",
     "typing",

@@ -9,7 +9,8 @@ import tomllib
 import sklspk
 
 LAYERS = [
-    "utils", "typing", "kernels", "parallel", "hookspecs", "plugins", "audio", "synthesis",
+    "utils", "typing", "kernels", "parallel", "hookspecs", "plugins", "audio", "speech",
+    "synthesis",
     "acoustics", "cache", "composition", "trials", "base", "corruption", "cleaning", "features",
     "mixtures", "embeddings", "metrics", "frame_models", "scorers", "wrappers", "datasets",
     "model_selection", "plot", "forensics", "presets", "persistence", "testing",

@@ -1,6 +1,5 @@
 """Recordings, and the plain operations on samples that every stage shares."""
 
-from sklspk.audio._activity import BLOCK_SECONDS, block_powers, block_size, is_active, is_speech
 from sklspk.audio._audio import (
     Audio,
     as_audio,
@@ -31,15 +30,16 @@ from sklspk.audio._samples import (
     by_channel,
     check_sample_rate,
     check_usable,
+    flaw,
     mean_power,
     mix_down,
     peak,
+    read_only,
     resample,
 )
 
 __all__ = [
     "AUDIO_EXTENSIONS",
-    "BLOCK_SECONDS",
     "MAX_CHANNELS",
     "NOT_SAVED",
     "Audio",
@@ -47,8 +47,6 @@ __all__ = [
     "Recordings",
     "absolute_paths",
     "as_audio",
-    "block_powers",
-    "block_size",
     "by_channel",
     "check_sample_rate",
     "check_usable",
@@ -56,11 +54,10 @@ __all__ = [
     "decode_container",
     "file_stamp",
     "find_audio_files",
+    "flaw",
     "from_samples",
     "has_steps",
     "in_memory",
-    "is_active",
-    "is_speech",
     "last_scene",
     "list_audio",
     "list_recordings",
@@ -69,6 +66,7 @@ __all__ = [
     "object_array",
     "peak",
     "read_mono",
+    "read_only",
     "read_usable",
     "recipe",
     "resample",

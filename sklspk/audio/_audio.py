@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike
 
 from sklspk.audio import _files
 from sklspk.audio._output import audio_player, write_file
-from sklspk.audio._samples import check_sample_rate, check_usable, flaw, squeeze_mono, to_unit_scale
+from sklspk.audio._samples import (
+    check_sample_rate,
+    check_usable,
+    flaw,
+    read_only,
+    squeeze_mono,
+    to_unit_scale,
+)
 from sklspk.utils import check_count, check_number, located, mix_seeds
 
 _LONGEST_PLAYED = 120
@@ -216,9 +223,9 @@ class Audio:
     def _decode(self) -> tuple[np.ndarray, int]:
         samples, rate = self._source.read()
         for step in self._steps:
-            result = step.func(_read_only(samples), rate)
+            result = step.func(read_only(samples), rate)
             samples = squeeze_mono(np.ascontiguousarray(result, dtype=np.float32))
-        return _read_only(samples), rate
+        return read_only(samples), rate
 
     def __str__(self) -> str:
         source = self._source
@@ -241,20 +248,14 @@ class Audio:
         return self
 
 
-def _read_only(samples: np.ndarray) -> np.ndarray:
-    view = samples.view()
-    view.flags.writeable = False
-    return view
-
-
 # Stages name the row and file themselves, so these functions leave the place out of their errors.
 
 
-def read_usable(audio: Audio) -> tuple[np.ndarray, int]:
+def read_usable(audio: Audio, *, allow_silence: bool = False) -> tuple[np.ndarray, int]:
     """Decode once, giving samples and rate, and refuse empty, silent or non-finite clips."""
     samples, rate = audio._decode()
     is_checked = not audio._steps and getattr(audio._source, "is_checked", False)
-    return (samples if is_checked else check_usable(samples)), rate
+    return (samples if is_checked else check_usable(samples, allow_silence=allow_silence)), rate
 
 
 def source_header(audio: Audio) -> _files.Header:

@@ -20,17 +20,17 @@ def _read_in_blocks(audio: Audio, sample_rate: int) -> np.ndarray:
     for start in range(0, n_samples, _BLOCK_SECONDS * rate):
         stop = min(n_samples, start + _BLOCK_SECONDS * rate)
         block = by_channel(audio.segment(start / rate, stop / rate)._decode()[0])
-        if block.any() and not weights.any():
+        if not weights.any() and np.ptp(block, axis=0).any():
             weights = mixing_weights(block)
         mono = block @ weights
         if rate != sample_rate:
             mono = resampler.resample_chunk(mono, last=stop == n_samples)[: len(out) - filled]
         out[filled : (filled := filled + len(mono))] = mono
-    return check_usable(out)
+    return out
 
 
-def read_mono(audio: Audio, sample_rate: int) -> np.ndarray:
-    """Usable mono samples at ``sample_rate``."""
+def read_mono(audio: Audio, sample_rate: int, *, allow_silence: bool = False) -> np.ndarray:
+    """Usable mono samples at ``sample_rate``. If they are writable, they are the caller's own."""
     # Most files are too small to be long, and opening one twice costs as much as its features.
     if audio.path is None or file_stamp(audio.path)[0] > _LONG_FILE_BYTES:
         header = source_header(audio)
@@ -40,6 +40,13 @@ def read_mono(audio: Audio, sample_rate: int) -> np.ndarray:
                 f"{_LONGEST_HOURS}. Cut it into segments, with start and end."
             )
         if audio.path and not has_steps(audio) and seconds > 2 * _BLOCK_SECONDS:
-            return _read_in_blocks(audio, sample_rate)
-    samples, rate = read_usable(audio)
-    return resample(mix_down(samples), rate, sample_rate)
+            return check_usable(_read_in_blocks(audio, sample_rate), allow_silence=allow_silence)
+    samples, rate = read_usable(audio, allow_silence=allow_silence)
+    if not len(samples):
+        return np.zeros(0, np.float32)
+    mono = mix_down(samples)
+    if rate == sample_rate:
+        return mono
+    # An offset would ring at both ends. Padding may lack it, so the ends' own level is taken.
+    ends = np.float32(np.r_[mono[: rate // 50], mono[-rate // 50 :]].mean())
+    return resample(mono - ends, rate, sample_rate) + ends

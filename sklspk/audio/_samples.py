@@ -63,6 +63,12 @@ def to_unit_scale(samples: ArrayLike) -> np.ndarray:
     return squeeze_mono(scaled)
 
 
+def read_only(samples: np.ndarray) -> np.ndarray:
+    view = samples.view()
+    view.flags.writeable = False
+    return view
+
+
 def squeeze_mono(samples: np.ndarray) -> np.ndarray:
     return samples[:, 0] if samples.shape[1:] == (1,) else samples
 
@@ -88,6 +94,8 @@ def flaw(samples: np.ndarray) -> str | None:
     if not samples.size:
         return "the clip is empty. Remove the row, or check its start and end."
     spread = float(samples.max()) - float(samples.min())
+    if samples.ndim == 2 and math.isfinite(spread) and (samples[0] == samples[-1]).all():
+        spread = float(np.ptp(samples, axis=0).max())  # each channel may have an offset of its own
     if not math.isfinite(spread):
         return "the clip holds NaN or infinite samples. Repair it or remove the row."
     if spread < _SILENCE_PEAK:
@@ -95,8 +103,8 @@ def flaw(samples: np.ndarray) -> str | None:
     return None
 
 
-def check_usable(samples: np.ndarray) -> np.ndarray:
-    if reason := flaw(samples):
+def check_usable(samples: np.ndarray, *, allow_silence: bool = False) -> np.ndarray:
+    if (reason := flaw(samples)) and not (allow_silence and np.isfinite(samples).all()):
         raise ValueError(reason)
     return samples
 
@@ -109,7 +117,8 @@ def mix_down(samples: np.ndarray) -> np.ndarray:
 
 
 def mixing_weights(samples: np.ndarray) -> np.ndarray:
-    products = samples.T @ samples
+    centred = samples - samples.mean(axis=0, dtype=np.float64).astype(samples.dtype)
+    products = centred.T @ centred
     signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1)
     return (signs / len(signs)).astype(np.float32)
 

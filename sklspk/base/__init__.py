@@ -6,6 +6,7 @@ from sklspk.base._featurizer import BaseFeaturizer, checked_features, shares_dec
 from sklspk.base._kinds import as_rows, check_audio, check_frames, indexable, is_recording, kind_of
 from sklspk.base._labels import check_speakers
 from sklspk.base._recognizer import BaseRecognizer, BaseSpeakerModel
+from sklspk.base._repeats import distinct_rows
 from sklspk.base._stage import BaseStage, map_rows, on_row, unfitted_on_failure
 from sklspk.base._wrapper import BaseWrapper
 
@@ -26,6 +27,7 @@ __all__ = [
     "check_frames",
     "check_speakers",
     "checked_features",
+    "distinct_rows",
     "indexable",
     "is_recording",
     "kind_of",

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from sklspk.base._labels import check_speakers
+from sklspk.base._repeats import distinct_rows
 from sklspk.base._transformer import BaseTransformer
 from sklspk.typing import Labels, Rows
 from sklspk.utils import located
@@ -40,8 +41,9 @@ class BaseEmbedder(BaseTransformer, ABC):
         codes: np.ndarray | None = None
         if y is not None or get_tags(self).target_tags.required:
             codes = np.unique(check_speakers(y, len(rows), self._name), return_inverse=True)[1]
+        kept = distinct_rows(rows, np.zeros(len(rows), int) if codes is None else codes)
         with located(self._name):
-            self._learn(rows, codes)
+            self._learn([rows[i] for i in kept], None if codes is None else codes[kept])
         return self
 
     def transform(self, X: Rows) -> np.ndarray:

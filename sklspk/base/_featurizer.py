@@ -1,6 +1,7 @@
 """The base class from audio to frames or vectors."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import partial
 from typing import ClassVar, Self, cast
 
@@ -11,6 +12,7 @@ from sklspk.audio import Audio, check_sample_rate, read_mono, source_header
 from sklspk.base._stage import map_rows, on_row
 from sklspk.base._transformer import BaseTransformer
 from sklspk.cache import cached_map, digest
+from sklspk.speech import prepare_speech
 from sklspk.synthesis import draw_voice, speak
 from sklspk.typing import Estimator, FilePath, Kind, Labels, Rows
 from sklspk.utils import located
@@ -31,10 +33,17 @@ class BaseFeaturizer(BaseTransformer, ABC):
     """A stage from audio to frames. Subclasses write ``_featurize``.
 
     Set the class attribute ``output_kind = "vectors"`` to give one vector for each row instead.
-    A subclass with parameters of its own also takes these four.
+    A subclass with parameters of its own also takes these; if it leaves out the first two, it
+    may set them as class attributes. A DC offset is always removed.
 
     Parameters
     ----------
+    drop_silence : bool
+        Cut out digital silence, and pauses of over half a second, before the features are taken.
+        Frames then no longer line up with the recording's times.
+    fill_band : bool
+        Fill in the frequencies that a telephone or a low sample rate has removed, with those of
+        typical speech. A model that was trained on the whole band can then judge such a clip.
     sample_rate : int, optional
         The one rate to work at. By default the lowest seen in ``fit``, at most 16 kHz.
     cache_dir : path, optional
@@ -52,15 +61,21 @@ class BaseFeaturizer(BaseTransformer, ABC):
 
     input_kind = "audio"
     output_kind: ClassVar[Kind] = "frames"
+    drop_silence = fill_band = True
+    added_params: ClassVar[Mapping[str, object]] = {"drop_silence": False, "fill_band": False}
 
     def __init__(
         self,
         *,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
+        self.drop_silence = drop_silence
+        self.fill_band = fill_band
         self.sample_rate = sample_rate
         self.cache_dir = cache_dir
         self.n_jobs = n_jobs
@@ -109,8 +124,16 @@ class BaseFeaturizer(BaseTransformer, ABC):
         return features if self.output_kind == "frames" else np.stack(features)
 
     def _read(self, audio: Audio) -> np.ndarray:
-        """A row's samples in one channel at ``sample_rate_``."""
-        return read_mono(audio, self.sample_rate_)
+        """A row's samples in one channel at ``sample_rate_``, ready for ``_featurize``."""
+        return self._prepared(read_mono(audio, self.sample_rate_), self.sample_rate_)
+
+    def _preparation(self) -> tuple[bool, bool]:
+        """Whether pauses are cut, and whether a narrow band is filled in the samples."""
+        return bool(self.drop_silence), bool(self.fill_band)
+
+    def _prepared(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        drop_silence, fill = self._preparation()
+        return prepare_speech(samples, sample_rate, drop_silence=drop_silence, fill=fill)
 
     def _featurize_row(self, audio: Audio) -> np.ndarray:
         return checked_features(self._featurize(self._read(audio), self.sample_rate_))
@@ -118,7 +141,7 @@ class BaseFeaturizer(BaseTransformer, ABC):
 
 def shares_decoding(stage: Estimator) -> bool:
     """Whether the stage may be handed decoded samples, in place of a call to its ``transform``."""
-    methods = ("transform", "fit_transform", "_read")
+    methods = ("transform", "fit_transform", "_read", "_prepared", "_featurize_row")
     return (
         isinstance(stage, BaseFeaturizer)
         and all(getattr(type(stage), name) is getattr(BaseFeaturizer, name) for name in methods)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklspk.base._kinds import indexable
 from sklspk.base._labels import check_speakers
+from sklspk.base._repeats import without_repeated_rows
 from sklspk.base._stage import BaseStage
 from sklspk.typing import Label, Labels, Rows
 
@@ -79,7 +80,9 @@ class BaseSpeakerModel(BaseRecognizer):
 
     Subclasses set ``input_kind`` and write ``_model_speakers`` and ``_score``, and ``_learn`` if
     the speakers share anything. X reaches them checked: a list of frames, or a 2-D array.
-    Clear ``scores_speakers_alone`` if a score depends on who else is enrolled.
+    Clear ``scores_speakers_alone`` if a score depends on who else is enrolled, and set
+    ``needs_two_speakers`` if what ``_learn`` finds is useless with one. A row that repeats another
+    of its speaker counts once.
 
     Attributes
     ----------
@@ -88,6 +91,7 @@ class BaseSpeakerModel(BaseRecognizer):
     """
 
     scores_speakers_alone: ClassVar[bool] = True
+    needs_two_speakers = False
 
     def _learn(self, X: Any, codes: np.ndarray) -> None:
         """Fit what all speakers share. ``codes`` numbers each row's speaker from 0."""
@@ -109,8 +113,15 @@ class BaseSpeakerModel(BaseRecognizer):
         """Fit, and return X as it was checked, with each row's speaker code."""
         X = self._check_input(X, fitting=True)
         self.classes_, codes = np.unique(check_speakers(y, len(X), self._name), return_inverse=True)
-        self._learn(X, codes)
-        self.speakers_ = self._model_speakers(X, codes)
+        if self.needs_two_speakers and len(self.classes_) < 2:
+            raise ValueError(
+                f"{self._name} learns how voices differ, but got only one class: the speaker "
+                f"{self.classes_[0].item()!r}. Fit it on other speakers too, and then enroll this "
+                "one, or use OpenSetClassifier()."
+            )
+        distinct = without_repeated_rows(X, codes)
+        self._learn(*distinct)
+        self.speakers_ = self._model_speakers(*distinct)
         return X, codes
 
     def score_speakers(self, X: Rows) -> np.ndarray:
@@ -125,7 +136,7 @@ class BaseSpeakerModel(BaseRecognizer):
             self._check_newcomers(names)
         gallery = copy.deepcopy(self.view_of(slice(0)))
         gallery.classes_ = names
-        gallery.speakers_ = gallery._model_speakers(X, codes)
+        gallery.speakers_ = gallery._model_speakers(*without_repeated_rows(X, codes))
         if not keep:
             return gallery
         names = np.concatenate([self.classes_, names])

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from sklspk.audio import Audio, from_samples, read_mono, source_header
-from sklspk.base._featurizer import BaseFeaturizer, shares_decoding
+from sklspk.audio import Audio, read_mono, read_only, source_header
+from sklspk.base._featurizer import BaseFeaturizer, checked_features, shares_decoding
 from sklspk.base._kinds import check_audio
 from sklspk.base._stage import map_rows
 from sklspk.typing import Estimator, Rows
@@ -18,8 +18,13 @@ _MOST_SHARED_HOURS = 8
 
 def _featurize_for_all(featurizers: list[BaseFeaturizer], audio: Audio) -> list[np.ndarray]:
     rate = featurizers[0].sample_rate_
-    decoded = from_samples(read_mono(audio, rate), rate)
-    return [featurizer._featurize_row(decoded) for featurizer in featurizers]
+    samples, prepared = read_only(read_mono(audio, rate)), {}
+    for one in featurizers:
+        if (key := one._preparation()) not in prepared:
+            prepared[key] = one._prepared(samples, rate)
+    return [
+        checked_features(one._featurize(prepared[one._preparation()], rate)) for one in featurizers
+    ]
 
 
 def _featurize_together(featurizers: list[BaseFeaturizer], X: Rows) -> list[Rows]:

@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -19,13 +20,16 @@ from sklspk.composition import (
     back_end,
     embed,
     enroll,
+    final_step,
     first_step,
     fit_member,
     input_kind_of,
+    is_wrapper,
     last_step,
     score_pairs,
     score_speakers,
     unenroll,
+    without_speakers,
 )
 from sklspk.trials import read_sessions, sessions_or_rows
 from sklspk.typing import Estimator, Kind, Label, Labels, Params, Rows
@@ -93,13 +97,16 @@ class BaseWrapper(BaseRecognizer):
         numbers = read_sessions(X, sessions, self._name)
         if self.needs_sessions:
             numbers = sessions_or_rows(numbers, len(X), self._name)
-        self._check_training(X, speakers, numbers)
+        X, speakers, numbers = self._training_rows(X, speakers, numbers)
         self._adopt(self._fit_members(X, speakers, numbers))._learn(X, speakers, numbers)
         self._follow_members()
         return self
 
-    def _check_training(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
-        """Raise a ValueError for data that ``_learn`` cannot use, before any time is spent."""
+    def _training_rows(
+        self, X: Rows, y: np.ndarray, sessions: np.ndarray | None
+    ) -> tuple[Rows, np.ndarray, np.ndarray | None]:
+        """What to train on. Raise a ValueError here, before time is spent, if it will not do."""
+        return X, y, sessions
 
     def _fit_members(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> list[Estimator]:
         members = [clone(member) for member in self.members(kind_of(X))]
@@ -153,12 +160,41 @@ class BaseWrapper(BaseRecognizer):
 
     def enroll(self, X: Rows, y: Labels, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y; with ``keep``, the old too."""
+        return self.with_members(self._enrolled_members(self._for_members(X), y, keep))
+
+    def _enrolled_members(self, X: Rows, y: Labels, keep: bool) -> list[Estimator]:
         rests = [enroll(rest, own, y, keep=keep) for rest, own in self._member_inputs(X)]
-        return self.with_members(list(map(rejoined, self.estimators_, rests)))
+        return list(map(rejoined, self.estimators_, rests))
+
+    def _for_members(self, X: Rows) -> Rows:
+        """X without anything that this wrapper's own ``embed`` has put beside the members' rows."""
+        return X
 
     def unenroll(self, speakers: Label | Labels) -> Self:
-        """An independent fitted recognizer without these speakers."""
-        return self.with_members([unenroll(member, speakers) for member in self.fitted_members()])
+        """An independent fitted recognizer that holds nothing of these speakers by name."""
+        other = without_speakers(self, speakers)
+        other.forget(np.setdiff1d(self.classes_, other.classes_))
+        return other
+
+    def forget(self, speakers: np.ndarray) -> None:
+        """Erase, in place, what is stored of speakers who have left the gallery.
+
+        A wrapper that keeps rows or models of its own extends this.
+        """
+        for member in self.fitted_members():
+            if is_wrapper(final := final_step(member)):
+                final.forget(speakers)
+        for part in self.get_params().values():
+            if isinstance(part, FrozenEstimator) and hasattr(final_step(part), "unenroll"):
+                held = np.isin(part.classes_.astype(str), speakers.astype(str))
+                if held.any():
+                    # A model cannot be empty. The gallery has its trained state too.
+                    part.estimator = (
+                        copy.deepcopy(self.estimator_)
+                        if held.all()
+                        else unenroll(part, part.classes_[held])
+                    )
+        self._follow_members()
 
     def _known_members(self) -> list[Estimator]:
         return getattr(self, "estimators_", None) or self.members()
@@ -168,7 +204,7 @@ class BaseWrapper(BaseRecognizer):
         """An independent recognizer whose members, where they can, are adapted to unlabelled X."""
         rests = [
             adapt(rest, own, **params) if hasattr(last_step(rest), "adapt") else copy.deepcopy(rest)
-            for rest, own in self._member_inputs(X)
+            for rest, own in self._member_inputs(self._for_members(X))
         ]
         other = self._copy_around(list(map(rejoined, self.estimators_, rests)))
         other._follow_domain(X, params)

@@ -4,19 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from sklspk.audio import (
-    Audio,
-    block_powers,
-    by_channel,
-    mean_power,
-    object_array,
-    read_usable,
-    resample,
-)
+from sklspk.audio import Audio, by_channel, mean_power, object_array, read_usable, resample
 from sklspk.base import BaseAudioTransformer, on_row
 from sklspk.cleaning._separation import covariance, extract_speech, factorize
 from sklspk.cleaning._stft import Spectrogram, trace
 from sklspk.cleaning._wpe import dereverberate
+from sklspk.speech import block_powers
 from sklspk.typing import Labels, Rows
 from sklspk.utils import RandomState, check_count, check_number, draw_seed
 

@@ -3,18 +3,20 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from sklspk.audio import BLOCK_SECONDS, block_powers, block_size, is_speech
 from sklspk.base import BaseAudioTransformer
+from sklspk.speech import BLOCK_SECONDS, block_powers, block_size, is_speech
 from sklspk.utils import check_number
 
 
 class SilenceRemover(BaseAudioTransformer):
-    """Cut the pauses out of each clip, judging 20 ms blocks by their energy.
+    """Cut even short pauses out of each clip, judging 20 ms blocks by their energy.
+
+    Featurizers cut long pauses by themselves.
 
     Parameters
     ----------
     range_db : float
-        A block is a pause if it is this far below the loud blocks (the 95th percentile), or
+        A block is a pause if it is this far below loud speech, or
         within 3 dB of a steady noise floor.
     margin : float
         Seconds to keep on each side of speech, which saves weak onsets and short gaps.
@@ -29,6 +31,8 @@ class SilenceRemover(BaseAudioTransformer):
         check_number("margin", self.margin, 0, 10)
 
     def _process(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
-        speech = is_speech(block_powers(samples, sample_rate), range_db=self.range_db)
+        speech = is_speech(
+            block_powers(samples - samples.mean(axis=0), sample_rate), range_db=self.range_db
+        )
         kept = maximum_filter1d(speech, 2 * round(self.margin / BLOCK_SECONDS) + 1)
         return samples[np.repeat(kept, block_size(sample_rate))[: len(samples)]]

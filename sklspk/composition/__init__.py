@@ -1,11 +1,12 @@
 """Reaching the recognizer inside pipelines, searches, frozen models and wrappers."""
 
-from sklspk.composition._fitting import fit_member, needs_sessions
+from sklspk.composition._fitting import fit_member, is_frozen, needs_sessions
 from sklspk.composition._named_members import NamedMembersMixin, check_names, is_named_list
 from sklspk.composition._reach import (
     adapt,
     back_end,
     confidence,
+    depends_on_gallery,
     embed,
     enroll,
     final_input,
@@ -19,6 +20,7 @@ from sklspk.composition._reach import (
     score_speakers,
     unenroll,
     unwrap,
+    without_speakers,
     wrappers_in,
 )
 from sklspk.composition._rows import MemberBatch, join, leaves, storable, take
@@ -30,6 +32,7 @@ __all__ = [
     "back_end",
     "check_names",
     "confidence",
+    "depends_on_gallery",
     "embed",
     "enroll",
     "final_input",
@@ -37,6 +40,7 @@ __all__ = [
     "first_step",
     "fit_member",
     "input_kind_of",
+    "is_frozen",
     "is_named_list",
     "is_search",
     "is_wrapper",
@@ -50,5 +54,6 @@ __all__ = [
     "take",
     "unenroll",
     "unwrap",
+    "without_speakers",
     "wrappers_in",
 ]

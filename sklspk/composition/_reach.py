@@ -174,3 +174,20 @@ def adapt(estimator: Model, X: Rows, **params: object) -> Model:
     """An independent fitted model whose scorers of vectors are adapted to the unlabelled X."""
     adapted = _final_method(estimator, "adapt")(final_input(estimator, X), **params)
     return with_final_step(estimator, adapted)
+
+
+def without_speakers(estimator: Model, speakers: Label | Labels) -> Model:
+    """Like ``unenroll``, but it only narrows the gallery, and leaves every cohort as it is."""
+    if not is_wrapper(final := final_step(estimator)):
+        return unenroll(estimator, speakers)
+    members = [without_speakers(member, speakers) for member in final.fitted_members()]
+    return with_final_step(estimator, final.with_members(members))
+
+
+def depends_on_gallery(estimator: Estimator) -> bool:
+    """Whether one speaker's score changes with who else is enrolled."""
+    final = final_step(estimator)
+    members = final.fitted_members() if is_wrapper(final) else []
+    return not getattr(final, "scores_speakers_alone", True) or any(
+        map(depends_on_gallery, members)
+    )

@@ -4,7 +4,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from sklspk.audio import block_powers, is_active, mean_power
+from sklspk.audio import mean_power
+from sklspk.speech import block_powers, is_active
 
 SnrMode: TypeAlias = Literal["clip", "active", "segmental"]
 SNR_MODES = ("clip", "active", "segmental")

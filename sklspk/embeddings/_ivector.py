@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from sklearn.utils import gen_even_slices
 
-from sklspk.base import BaseEmbedder
+from sklspk.base import BaseEmbedder, distinct_rows
 from sklspk.embeddings import _total_variability as tv
 from sklspk.mixtures import FrameStage, Mixture, check_n_gaussians, fit_background, resolve_size
 from sklspk.parallel import count_workers, parallel_map, with_progress
@@ -175,5 +175,7 @@ class IVectorExtractor(FrameStage, BaseEmbedder):
     def fit_transform(self, X: Rows, y: Labels | None = None) -> np.ndarray:
         """Fit, and return the training rows' i-vectors, from statistics that are gathered once."""
         rows = self._check_input(X, fitting=True)
+        if len(distinct_rows(rows, np.zeros(len(rows), int))) < len(rows):
+            return self.fit(rows).transform(rows)
         with located(self._name):
             return self._ivectors(self._train(rows))

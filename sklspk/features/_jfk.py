@@ -1,14 +1,16 @@
 """``WaveletJFK``."""
 
+import copy
 from functools import partial
 from typing import Literal, Self
 
 import numpy as np
 
-from sklspk.audio import Audio, block_size, mean_power
-from sklspk.base import BaseFeaturizer, check_speakers
+from sklspk.audio import Audio, mean_power, read_mono, read_only
+from sklspk.base import BaseFeaturizer, check_speakers, on_row
 from sklspk.features._filterbank import mel_points
 from sklspk.features._jump_function import N_BINS, gabor_bands, histogram, jump_density, jump_mass
+from sklspk.speech import block_size, find_band, full_band, prepare_speech
 from sklspk.trials import group_rows
 from sklspk.typing import FilePath, Labels, Rows
 from sklspk.utils import check_choice, check_count, check_number
@@ -20,6 +22,7 @@ _HIGHEST_FREQUENCY = 8.0
 _FLOOR = 0.05
 _GRID = np.linspace(-6, 6, 241)
 _MOST_INTERVAL_ROWS = 1000
+_BAND_ROWS = 16
 _LEAST_MASS = 0.003  # of a band's variance
 _LEAST_LEVEL = 0.002  # of the mean band's level
 
@@ -69,8 +72,9 @@ class WaveletJFK(BaseFeaturizer):
     confidence : float
         A speaker's interval is where their JFK exceeds this share of its peak. A band's interval
         covers all speakers' in ``fit``, or all rows' without y.
-    sample_rate, cache_dir, n_jobs, verbose
-        See :class:`sklspk.base.BaseFeaturizer`.
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`. Filling is not enough for this stage, so with
+        ``fill_band`` it refuses a clip that has half the band of those that it was fitted on.
 
     Attributes
     ----------
@@ -87,13 +91,20 @@ class WaveletJFK(BaseFeaturizer):
         output: Literal["levels", "curves"] = "levels",
         n_points: int = 100,
         confidence: float = 0.7,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.n_bands = n_bands
         self.output = output
@@ -121,8 +132,38 @@ class WaveletJFK(BaseFeaturizer):
         self.intervals_ = np.array([_GRID[band][[0, -1]] for band in inside])
         return self
 
+    def _learn(self, rows: list[Audio]) -> None:
+        def is_narrow(audio: Audio) -> bool:
+            return self._is_narrow(read_mono(audio, self.sample_rate_))
+
+        sample = list(enumerate(rows))[:: -(-len(rows) // _BAND_ROWS)] if self.fill_band else []
+        self.knows_narrow_bands_ = any(on_row(is_narrow, self._name, row) for row in sample)
+
+    def fit_transform(self, X: Rows, y: Labels | None = None) -> Rows:
+        """Fit, and return the training rows' vectors, whatever their bands."""
+        tolerant = copy.copy(self.fit(X, y))
+        tolerant.knows_narrow_bands_ = True
+        return tolerant.transform(X)
+
+    def _is_narrow(self, samples: np.ndarray) -> bool:
+        speech = prepare_speech(read_only(samples), self.sample_rate_, fill=False)
+        return find_band(speech, self.sample_rate_).high < 0.6 * full_band(self.sample_rate_).high
+
+    def _prepared(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        if self.fill_band and not self.knows_narrow_bands_ and self._is_narrow(samples):
+            raise ValueError(
+                "the clip has a much narrower band than the training clips, as telephone speech "
+                "does, and a classifier of JFK vectors would misjudge it. Fit with "
+                "sample_rate=8000, on audio of the same kind."
+            )
+        return super()._prepared(samples, sample_rate)
+
     def _row_curves(self, x: np.ndarray, audio: Audio) -> np.ndarray:
-        return self._curves(self._read(audio), self.sample_rate_, x)
+        return self._curves(
+            super()._prepared(read_mono(audio, self.sample_rate_), self.sample_rate_),
+            self.sample_rate_,
+            x,
+        )
 
     def _pieces(self, samples: np.ndarray, sample_rate: int) -> list[np.ndarray]:
         """Long clips are taken in parts and averaged, which bounds the memory."""

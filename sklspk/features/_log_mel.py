@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sklspk.audio import is_active
 from sklspk.features._filterbank import Taper
 from sklspk.features._spectral import SpectralFeaturizer
+from sklspk.speech import is_active
 from sklspk.typing import FilePath
 from sklspk.utils import check_count
 
@@ -19,7 +19,7 @@ class LogMelFeaturizer(SpectralFeaturizer):
     n_filters : int
     denoise, floor_db, window, hop, taper, preemphasis, f_min, f_max
         See :class:`MFCCFeaturizer`.
-    sample_rate, cache_dir, n_jobs, verbose
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
     """
 
@@ -35,13 +35,20 @@ class LogMelFeaturizer(SpectralFeaturizer):
         preemphasis: float = 0.97,
         f_min: float = 20.0,
         f_max: float | None = None,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.n_filters = n_filters
         self.denoise = denoise

@@ -6,11 +6,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import fft
 
-from sklspk.audio import is_active, is_speech
 from sklspk.features._filterbank import Taper, floored_log
 from sklspk.features._spectral import SpectralFeaturizer
 from sklspk.features._trajectories import append_deltas, standardize, subtract_sliding_mean
 from sklspk.kernels import kernel
+from sklspk.speech import is_active, is_speech
 from sklspk.typing import FilePath
 from sklspk.utils import check_choice, check_count, check_number
 
@@ -68,7 +68,7 @@ class MFCCFeaturizer(SpectralFeaturizer):
         The edges of the filter bank in Hz; by default up to half the sample rate.
     sliding_window : float
         In seconds.
-    sample_rate, cache_dir, n_jobs, verbose
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
     """
 
@@ -90,13 +90,20 @@ class MFCCFeaturizer(SpectralFeaturizer):
         f_min: float = 20.0,
         f_max: float | None = None,
         sliding_window: float = 3.0,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.n_ceps = n_ceps
         self.n_filters = n_filters

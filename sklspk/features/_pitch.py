@@ -20,8 +20,9 @@ class PitchVoicing(BaseFeaturizer):
         The range of F0 in Hz.
     hop : float
         Frame spacing in seconds.
-    sample_rate, cache_dir, n_jobs, verbose
-        See :class:`sklspk.base.BaseFeaturizer`.
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`. Alone, it keeps every frame, so that frame i
+        lies at ``i * hop`` seconds.
     """
 
     def __init__(
@@ -30,13 +31,20 @@ class PitchVoicing(BaseFeaturizer):
         f_max: float = 400.0,
         *,
         hop: float = 0.01,
+        drop_silence: bool = False,
+        fill_band: bool = False,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.f_min = f_min
         self.f_max = f_max

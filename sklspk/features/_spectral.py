@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sklspk.audio import is_active
 from sklspk.base import BaseFeaturizer
 from sklspk.features._filterbank import TAPERS, MelFilters, Taper, band_energies, floored_log
 from sklspk.kernels import f32, kernel
+from sklspk.speech import is_active
 from sklspk.utils import check_choice, check_number
 
 _NOISE_QUANTILE = 0.2

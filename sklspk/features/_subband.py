@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sklspk.audio import is_speech
-from sklspk.features._filterbank import Taper
+from sklspk.features._filterbank import Taper, mel_points
 from sklspk.features._spectral import SpectralFeaturizer
 from sklspk.features._trajectories import append_deltas
+from sklspk.speech import Band, find_band, full_band, is_speech, within_band
 from sklspk.typing import FilePath
 from sklspk.utils import check_count
 
@@ -41,8 +41,9 @@ class SubbandFeaturizer(SpectralFeaturizer):
         The coefficient a of the filter ``1 - a/z``.
     f_min, f_max : float
         The edges of the filter bank in Hz; by default up to half the sample rate.
-    sample_rate, cache_dir, n_jobs, verbose
-        See :class:`sklspk.base.BaseFeaturizer`.
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`. Here ``fill_band`` fills the columns of missing
+        bands with zeros, which the union model leaves out.
     """
 
     def __init__(
@@ -60,13 +61,20 @@ class SubbandFeaturizer(SpectralFeaturizer):
         preemphasis: float = 0.97,
         f_min: float = 20.0,
         f_max: float | None = None,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.n_bands = n_bands
         self.deltas = deltas
@@ -86,11 +94,22 @@ class SubbandFeaturizer(SpectralFeaturizer):
         check_count("n_bands", self.n_bands, 1, 128)
         check_count("deltas", self.deltas, 0, 2)
 
+    def _preparation(self) -> tuple[bool, bool]:
+        return bool(self.drop_silence), False
+
+    def _known_columns(self, band: Band, n_filters: int, sample_rate: int) -> np.ndarray:
+        points = mel_points(n_filters, self.f_min, self.f_max or sample_rate / 2)
+        known = within_band(points[1:-1], band, sample_rate)
+        return known & np.r_[True, known[:-1]] if self.keep_level else known[1:] & known[:-1]
+
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         n_filters = 2 * self.n_bands + (not self.keep_level)
+        band = find_band(samples, sample_rate) if self.fill_band else full_band(sample_rate)
         levels, powers = self._log_mel(samples, sample_rate, n_filters)
         del samples  # hours of them outweigh everything that follows
         levels *= 0.5
         static = np.diff(levels, prepend=np.float32(0)) if self.keep_level else np.diff(levels)
+        if band != full_band(sample_rate):
+            static[:, ~self._known_columns(band, n_filters, sample_rate)] = 0
         frames = append_deltas(static, self.deltas, _DELTA_REACH)
         return frames[is_speech(powers)] if self.vad else frames

@@ -18,10 +18,11 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
     Parameters
     ----------
     featurizers : list of (name, featurizer), optional
-        They must share one ``hop``, and drop no frames. A search reaches ``name__parameter``, and
+        They must share one ``hop``, and not use ``vad``. A search reaches ``name__parameter``, and
         ``"drop"`` leaves one out. By default MFCCs and then pitch, as ``BayesNetVerifier`` reads.
-    sample_rate, cache_dir, n_jobs, verbose
-        See :class:`sklspk.base.BaseFeaturizer`. The rate serves those with none of their own.
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
+        See :class:`sklspk.base.BaseFeaturizer`. Pauses are cut and the band is filled once, for
+        all members alike, whatever their own settings. The rate serves those that have none.
 
     Attributes
     ----------
@@ -34,13 +35,20 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         self,
         featurizers: list[tuple[str, Estimator]] | None = None,
         *,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: FilePath | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.featurizers = featurizers
 
@@ -61,17 +69,17 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         for member in self.featurizers_.values():
             if getattr(member, "sample_rate", 0) is None:
                 member.sample_rate = self.sample_rate_
+            if isinstance(member, BaseFeaturizer):
+                member.drop_silence = member.fill_band = False
             member.fit(rows)
 
     def _featurize_row(self, audio: Audio) -> np.ndarray:
         rate = max(
             getattr(one, "sample_rate_", self.sample_rate_) for one in self.featurizers_.values()
         )
-        return checked_features(self._featurize(read_mono(audio, rate), rate, audio))
+        return checked_features(self._featurize(self._prepared(read_mono(audio, rate), rate), rate))
 
-    def _featurize(
-        self, samples: np.ndarray, sample_rate: int, audio: Audio | None = None
-    ) -> np.ndarray:
+    def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         # Each gets the only reference to its row, and the first goes last, so that the samples of
         # a long recording are gone before its frames are built.
         rows = {name: from_samples(samples, sample_rate) for name in self.featurizers_}
@@ -79,12 +87,12 @@ class FrameUnion(NamedMembersMixin, BaseFeaturizer):
         del samples
         for name, member in reversed(self.featurizers_.items()):
             with located(name):
-                if shares_decoding(member) and not isinstance(member, FrameUnion):
+                if shares_decoding(member):
                     parts[name] = member._featurize(
                         member._read(rows.pop(name)), member.sample_rate_
                     )
                 else:
-                    parts[name] = member.transform([audio or rows.pop(name)])[0]
+                    parts[name] = member.transform([rows.pop(name)])[0]
         if len({np.shape(part)[:-1] for part in parts.values()} | {np.shape(parts[name])[:1]}) > 1:
             shapes = ", ".join(f"{name} gives {np.shape(part)}" for name, part in parts.items())
             raise ValueError(f"the frames do not line up: {shapes}. Use one hop, and vad=False.")

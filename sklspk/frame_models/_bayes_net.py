@@ -69,7 +69,8 @@ class BayesNetVerifier(FrameRecognizer):
     pitch_weight_, pitch_drift_ : float
     """
 
-    _proba_scale = 1.0
+    needs_two_speakers = True
+    _proba_scale = 0.5
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"sessions": True}
 
     def __init__(

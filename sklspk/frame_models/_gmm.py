@@ -40,7 +40,7 @@ class GMMClassifier(SpeakerMixtures):
     verbose : bool
     """
 
-    _proba_scale = 0.3
+    _proba_scale = 0.1
 
     def __init__(
         self,

@@ -70,7 +70,8 @@ class GMMUBMVerifier(FrameRecognizer):
     nuisance_ : ndarray of shape (n_nuisance, n_gaussians * n_features)
     """
 
-    _proba_scale = 1.0
+    needs_two_speakers = True
+    _proba_scale = 0.4
 
     def __init__(
         self,

@@ -16,6 +16,7 @@ from sklspk.mixtures import (
     blocks,
     union_likelihoods,
     union_models,
+    without_streams,
 )
 from sklspk.typing import Rows, Size
 from sklspk.utils import RandomState, check_choice, check_count, check_number
@@ -147,7 +148,12 @@ class UnionGMMClassifier(SpeakerMixtures):
         terms_in_block = WIDTH * self.n_streams_ * len(self.classes_)
         return blocks(frames, WIDTH * max(1, _TERMS_AT_ONCE // terms_in_block))
 
+    def _missing_streams(self, frames: np.ndarray) -> np.ndarray:
+        """Those with a column of nothing but zeros, as a narrow band leaves them."""
+        return (~frames.any(axis=0)).reshape(-1, self.stream_size).any(axis=1)
+
     def _score_row(self, models: UnionModels, frames: np.ndarray) -> np.ndarray:
+        models = without_streams(models, self._missing_streams(frames))
         floor = max(
             self.frame_floor / len(models.weights), float(np.finfo(models.weights.dtype).tiny)
         )
@@ -182,7 +188,8 @@ class UnionGMMClassifier(SpeakerMixtures):
         ]
 
     def _reliability(self, frames: np.ndarray, models: UnionModels, speaker: int) -> np.ndarray:
-        lowest = self.n_corrupted or 0
+        lowest, missing = self.n_corrupted or 0, self._missing_streams(frames)
+        models = without_streams(models, missing)
         terms = self._likelihoods(frames, models)[:, :, lowest:]
         posteriors = terms[:, [speaker]] / terms.sum(axis=1, keepdims=True)
         order = lowest + posteriors.argmax(axis=2, keepdims=True)
@@ -191,4 +198,4 @@ class UnionGMMClassifier(SpeakerMixtures):
         streams = np.arange(self.n_streams_)
         variants.peaks[streams, :, streams] = -1000
         terms = np.take_along_axis(self._likelihoods(frames, variants), order, axis=2)[:, :, 0]
-        return along_time(1 - terms[:, :-1] / terms[:, -1:], len(frames)).T.clip(0, 1)
+        return along_time(1 - terms[:, :-1] / terms[:, -1:], len(frames)).T.clip(0, 1) * ~missing

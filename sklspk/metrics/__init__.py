@@ -9,7 +9,7 @@ from sklspk.metrics._detection import (
     min_cllr,
     min_dcf,
 )
-from sklspk.metrics._logistic import fit_log_ratios
+from sklspk.metrics._logistic import fit_log_ratios, fit_varying_log_ratios
 from sklspk.metrics._rejection import rejection_curve
 from sklspk.metrics._trials import check_trials, sorted_scores
 
@@ -22,6 +22,7 @@ __all__ = [
     "det_curve",
     "equal_error_rate",
     "fit_log_ratios",
+    "fit_varying_log_ratios",
     "min_cllr",
     "min_dcf",
     "rejection_curve",

@@ -11,6 +11,7 @@ from sklspk.mixtures._union import (
     best_posteriors,
     union_likelihoods,
     union_models,
+    without_streams,
 )
 
 __all__ = [
@@ -34,4 +35,5 @@ __all__ = [
     "union_likelihoods",
     "union_models",
     "without_repeats",
+    "without_streams",
 ]

@@ -10,6 +10,7 @@ from sklspk.mixtures._statistics import BEAM, Mixture, Statistics, collect, line
 from sklspk.parallel import parallel_map, with_progress
 
 _CHUNK_FRAMES = 8192  # what one task adds up in float32
+_ROUNDING = 1e-4
 _DEAD_COUNT = 0.5
 _SPLIT_SPREAD = 0.2
 _KMEANS_PASSES = 3
@@ -21,8 +22,12 @@ def without_repeats(frames: np.ndarray) -> np.ndarray:
     Such runs are digital silence. They say nothing of the speaker, and a Gaussian that settled on
     one would claim every padded clip.
     """
-    suspects = np.flatnonzero(frames[1:, -1] == frames[:-1, -1])
-    repeats = suspects[(frames[suspects] == frames[suspects + 1]).all(axis=1)] + 1
+    # BLAS may round equal frames differently, by their place in a block.
+    tolerance = _ROUNDING * min(1, np.abs(frames[:: len(frames) // 8 + 1]).max())
+    suspects = np.flatnonzero(np.abs(frames[1:, -1] - frames[:-1, -1]) <= tolerance)
+    repeats = (
+        suspects[(np.abs(frames[suspects] - frames[suspects + 1]) <= tolerance).all(axis=1)] + 1
+    )
     return np.delete(frames, repeats, axis=0) if len(repeats) else frames
 
 

@@ -76,6 +76,16 @@ def union_models(
     return UnionModels(outer, peaks, scales, scales * means.reshape(shape))
 
 
+def without_streams(models: UnionModels, missing: np.ndarray) -> UnionModels:
+    """Models that give every frame a likelihood of 1 in the ``missing`` streams."""
+    if not missing.any():
+        return models
+    peaks, scales, shifts = (array.copy() for array in models[1:])
+    peaks[:, :, missing] = -np.log2(peaks.shape[3])
+    scales[:, :, missing] = shifts[:, :, missing] = 0
+    return UnionModels(models.weights, peaks, scales, shifts)
+
+
 @kernel
 def _union_terms(
     x: np.ndarray,

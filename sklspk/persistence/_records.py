@@ -95,6 +95,9 @@ class Encoder(_Walk):
             for key, value in estimator.__getstate__().items()
             if key not in params and key != "_metadata_request"
         }
+        for base in type(estimator).__mro__:  # a subclass may fix its base's parameter instead
+            for name in vars(base).get("added_params", {}).keys() - params.keys():
+                state[name] = getattr(estimator, name)
         return {
             _ESTIMATOR: type(estimator).__name__,
             "version": getattr(estimator, "state_version", 1),
@@ -154,13 +157,17 @@ class Decoder(_Walk):
 
 def _build(kind: Any, version: int, params: Params, state: Params) -> Estimator:
     current = getattr(kind, "state_version", 1)
+    names = inspect.signature(kind).parameters.keys()
     for old in range(version, current):
         kind.upgrade_state(params, state, old)
-    if version > current or params.keys() - inspect.signature(kind).parameters.keys():
+    if version > current or params.keys() - names:
         raise RefusedError(
             f"its {kind.__name__} was saved by a newer release of {kind.__module__.split('.')[0]}, "
             "with parameters or state that this one does not know. Upgrade that package"
         )
-    estimator = kind(**_without_folders({**getattr(kind, "added_params", {}), **params}))
+    for base in kind.__mro__:
+        for name, old_value in vars(base).get("added_params", {}).items():
+            (params if name in names else state).setdefault(name, old_value)
+    estimator = kind(**_without_folders(params))
     estimator.__setstate__(_without_folders(state))
     return estimator

@@ -46,7 +46,7 @@ def is_stock(value: object) -> bool:
 
 def why_untrusted(name: str) -> str:
     """Why the class or function of this full name is not loaded, and what to do instead."""
-    if name.startswith("sklearn.neighbors"):
+    if name.startswith(("sklearn.neighbors", "sklearn.metrics._dist_metrics")):
         return f"it holds a search tree ({name}), which is unsafe to load. Set algorithm='brute'"
     if name.startswith("sklearn.") and "Tree" in name:
         return (

@@ -29,6 +29,11 @@ class VectorScorer(BaseSpeakerModel):
     length_norm: bool
     shrinkage: float
 
+    @property
+    def needs_two_speakers(self) -> bool:  # type: ignore[override]
+        """One speaker's centre, or spread, would be all that tells them from others."""
+        return bool(self.center or self.whiten or self.lda is not None)
+
     @abstractmethod
     def _test_factors(self, prepared: np.ndarray) -> np.ndarray:
         """``(n, F)``; a score is the product of a row with one of ``_speaker_factors``."""

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from types import SimpleNamespace
 
@@ -14,7 +14,7 @@ from sklspk.base import BaseStage, BaseWrapper, kind_of
 from sklspk.composition import back_end, embed, score_speakers, storable, take
 from sklspk.hookspecs import hookimpl
 from sklspk.persistence import load, save
-from sklspk.plugins import plugin_manager
+from sklspk.plugins import all_estimators, plugin_manager
 from sklspk.testing._case import Case, require
 from sklspk.testing._data import agree
 from sklspk.typing import Estimator, Kind, Rows
@@ -40,12 +40,21 @@ def _registered(stage: Estimator) -> Iterator[None]:
     """With the classes of a stage and its parts registered, as their package would do."""
     parts = stage, *stage.get_params().values()
     kinds = {type(part) for part in parts if isinstance(part, BaseStage)}
-    plugin = SimpleNamespace(sklspk_estimators=hookimpl(lambda: kinds))
-    plugin_manager().register(plugin, "check_stage")
-    try:
+    manager, known = plugin_manager(), all_estimators()
+    # The installed copy of a class that is being edited has its name, and must make way.
+    homes = {known[k.__name__].__module__ for k in kinds if known.get(k.__name__, k) is not k}
+    packages = {home.partition(".")[0] for home in homes} - {"sklspk"}
+    rivals = {
+        name: plugin
+        for name, plugin in manager.list_name_plugin()
+        if getattr(plugin, "__name__", "").partition(".")[0] in packages
+    }
+    with ExitStack() as stack:
+        for name, rival in rivals.items():
+            stack.callback(manager.register, manager.unregister(rival), name)
+        manager.register(plugin := SimpleNamespace(sklspk_estimators=hookimpl(lambda: kinds)))
+        stack.callback(manager.unregister, plugin)
         yield
-    finally:
-        plugin_manager().unregister(plugin)
 
 
 def _reloaded(model: Estimator) -> Estimator:

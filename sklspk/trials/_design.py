@@ -70,3 +70,9 @@ def spread_sample(y: np.ndarray, size: int) -> np.ndarray:
 def group_rows(codes: np.ndarray) -> list[np.ndarray]:
     """The row numbers of each code 0, 1, 2, ..., in order."""
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def positions(names: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Where each name stands in ``among``, or -1."""
+    index = {name: position for position, name in enumerate(among.tolist())}
+    return np.array([index.get(name, -1) for name in names.tolist()])

@@ -1,6 +1,7 @@
 """``ScoreCalibrator``, and what it shares with ``ScoreFusion``."""
 
 from functools import partial
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -8,37 +9,44 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from sklspk.base import BaseWrapper, kind_of
-from sklspk.composition import enroll, fit_member, score_speakers, take
-from sklspk.metrics import check_trials, fit_log_ratios
+from sklspk.base import check_audio, kind_of
+from sklspk.composition import fit_member, score_speakers, take
+from sklspk.metrics import check_trials, fit_log_ratios, fit_varying_log_ratios
 from sklspk.parallel import parallel_map
-from sklspk.trials import count_sessions, enrollment_rows, speaker_folds, spread_sample
+from sklspk.trials import count_sessions, enrollment_rows, speaker_folds
 from sklspk.typing import Estimator, Kind, Rows
 from sklspk.utils import check_count, check_number
+from sklspk.wrappers._clip_aware import ClipAwareWrapper
 from sklspk.wrappers._defaults import default_verifier
+from sklspk.wrappers._held_out import HeldOutTests, Trials, flattened, tuned_range, varied_galleries
 
 _MOST_TRIALS_A_FOLD = 10**6
+_MOST_CLIPS_A_FOLD = 1200
 
 
-def _held_out_scores(
+def _held_out_trials(
     members: list[Estimator], X: Rows, y: np.ndarray, sessions: np.ndarray, held_out: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Scores ``(n_trials, n_members)`` and labels, on speakers that the members never heard."""
+) -> list[Trials]:
+    """Trials across sessions, of speakers that the members never heard."""
     train, rows = np.flatnonzero(~held_out), np.flatnonzero(held_out)
     enrolled = enrollment_rows(y[rows], sessions[rows])
-    models, tests = rows[enrolled], rows[~enrolled]
-    tests = tests[spread_sample(y[tests], _MOST_TRIALS_A_FOLD // len(set(y[models])))]
-    scores = []
-    for member in members:
-        if not isinstance(member, FrozenEstimator):
-            member = fit_member(member, take(X, train), y[train], sessions[train])
-        gallery = enroll(member, take(X, models), y[models])
-        scores.append(score_speakers(gallery, take(X, tests)).ravel())
-    return np.column_stack(scores), (y[tests, None] == gallery.classes_).ravel()
+    known, tested = rows[enrolled], rows[~enrolled]
+    models = [
+        one
+        if isinstance(one, FrozenEstimator)
+        else fit_member(one, take(X, train), y[train], sessions[train])
+        for one in members
+    ]
+    rng, most = np.random.default_rng(int(rows[0])), _MOST_TRIALS_A_FOLD // len(set(y[known]))
+    if kind_of(X) != "vectors":
+        most = min(most // 4, _MOST_CLIPS_A_FOLD)
+    tests = HeldOutTests(models, take(X, tested), y[tested], most, rng, favoured=y[known])
+    galleries = varied_galleries(models, take(X, known), y[known], rng, n_draws=3)
+    return [tests.against(*gallery, score_speakers) for gallery in galleries]
 
 
-class LogRatioWrapper(BaseWrapper):
-    """Maps its members' scores linearly to a log-likelihood ratio.
+class LogRatioWrapper(ClipAwareWrapper):
+    """Maps its members' scores to a log-likelihood ratio, by a line that depends on the quality.
 
     The map is learned from trials of held-out speakers across sessions.
     """
@@ -62,33 +70,65 @@ class LogRatioWrapper(BaseWrapper):
             )
         return speaker_folds(y, sessions, n_folds)
 
-    def _check_training(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
+    def _training_rows(
+        self, X: Rows, y: np.ndarray, sessions: np.ndarray | None
+    ) -> tuple[Rows, np.ndarray, np.ndarray | None]:
         if kind_of(X) == "vectors" and not np.ndim(X[0]):
             raise ValueError(f"For scores made elsewhere, use {self._name}.fit_scores.")
         if self.needs_sessions and sessions is not None:
             self._folds(y, sessions)
+        return check_audio(X, self._name) if kind_of(X) == "audio" else X, y, sessions
 
     def _learn(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
         assert sessions is not None
-        task = partial(_held_out_scores, self.members(kind_of(X)), X, y, sessions)
-        folds = parallel_map(task, self._folds(y, sessions), n_jobs=self.n_jobs)
-        scores, is_target = map(np.concatenate, zip(*folds, strict=True))
+        task = partial(_held_out_trials, self.members(kind_of(X)), X, y, sessions)
+        trials = list(chain(*parallel_map(task, self._folds(y, sessions), n_jobs=self.n_jobs)))
+        terms, scores, is_target = flattened(trials, tuned := tuned_range(trials))
         self.coef_, self.intercept_ = fit_log_ratios(scores, is_target, p_target=self.p_target)
+        self.tuned_range_ = None if kind_of(X) == "vectors" else list(tuned)
+        if self.tuned_range_ is not None:
+            plain = scores @ self.coef_ + self.intercept_
+            self.quality_coef_ = fit_varying_log_ratios(
+                plain, is_target, terms, p_target=self.p_target
+            )
+        self._note_enrollment(X, y)
 
     def _mapped(self, scores: list[np.ndarray]) -> np.ndarray:
         return self.transform_scores(np.stack(scores, axis=-1) if len(scores) > 1 else scores[0])
 
+    def _effects(self, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Factors ``(2, n, F)`` and ``(n_speakers, F)`` of each trial's log gain and shift."""
+        tests, enrolled = self._tuned().factors(quality, self.enrolled_quality_)
+        return self.quality_coef_[:, None] * tests, enrolled
+
     def score_speakers(self, X: Rows) -> np.ndarray:
         """Log-likelihood ratios shaped ``(n, n_speakers)``, with columns as in ``classes_``."""
-        return self._mapped(self.member_scores(X))
+        X, quality = self._with_quality(X)
+        ratios = self._mapped(self.member_scores(X))
+        if self.tuned_range_ is None:
+            return ratios
+        tests, enrolled = self._effects(quality)
+        log_gains, shifts = tests @ enrolled.T
+        return (np.exp(log_gains) * ratios + shifts) * self._shrinkage(quality)[:, None]
 
     def score_pairs(self, X: Rows, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """``score_speakers(X)[rows, columns]``. Some recognizers skip the other scores."""
-        return self._mapped(self.member_pair_scores(X, rows, columns))
+        X, quality = self._with_quality(X)
+        ratios = self._mapped(self.member_pair_scores(X, rows, columns))
+        if self.tuned_range_ is None:
+            return ratios
+        tests, enrolled = self._effects(quality)
+        log_gains, shifts = np.einsum("kij,ij->ki", tests[:, rows], enrolled[columns])
+        return (np.exp(log_gains) * ratios + shifts) * self._shrinkage(quality)[rows]
+
+    def _shrinkage(self, quality: np.ndarray) -> np.ndarray:
+        """Never quite 0, so that the speakers keep their order."""
+        return np.maximum(self._trust(quality), 0.01)
 
     def fit_scores(self, scores: ArrayLike, y_true: ArrayLike) -> Self:
         """Learn the map from given scores, ``(n_trials,)`` or ``(n_trials, n_systems)``."""
         self._validate_params_by_name()
+        self.tuned_range_ = None
         table = np.asarray(scores, np.float64)
         table = table.reshape(np.size(y_true), -1) if table.shape == np.shape(y_true) else table
         is_target, _ = check_trials(np.ravel(y_true), table.sum(axis=-1))
@@ -96,7 +136,7 @@ class LogRatioWrapper(BaseWrapper):
         return self
 
     def transform_scores(self, scores: ArrayLike) -> np.ndarray:
-        """Natural log-likelihood ratios. With several systems, they lie along the last axis."""
+        """Natural log-likelihood ratios, whatever the quality. Systems lie along the last axis."""
         check_is_fitted(self, "coef_")
         table = np.asarray(scores, np.float64)
         if not np.isfinite(table).all():
@@ -108,6 +148,10 @@ class LogRatioWrapper(BaseWrapper):
 
 class ScoreCalibrator(LogRatioWrapper):
     """Turn scores into natural log-likelihood ratios: 0 is even odds, and 4.6 is 100 to 1.
+
+    Around a pipeline from audio, the map depends on the seconds of speech, the noise and the band
+    of both the test and the enrollment. ``fit`` learns that from copies of its rows. For a clip that
+    is not speech, or is worse than any of those copies, the ratio shrinks towards even odds.
 
     ``fit`` trains the estimator ``n_folds + 1`` times, unless it is frozen. For scores made
     elsewhere, use ``fit_scores`` and ``transform_scores`` with no estimator.
@@ -128,6 +172,7 @@ class ScoreCalibrator(LogRatioWrapper):
     estimator_ : the fitted estimator
     coef_ : ndarray of shape (1,)
     intercept_ : float
+        With ``coef_``, the map for all qualities together.
     """
 
     needs_sessions = gives_log_ratios = True

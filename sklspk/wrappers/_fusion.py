@@ -84,5 +84,6 @@ class ScoreFusion(NamedMembersMixin, LogRatioWrapper):
         if self.weights is None:
             super()._learn(X, y, sessions)
             return
+        self.tuned_range_ = None
         dropped = [i for i, (_, member) in enumerate(self._named_members()) if member == "drop"]
         self.coef_, self.intercept_ = np.delete(np.array(self.weights, float), dropped), 0.0

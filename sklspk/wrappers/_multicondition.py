@@ -20,12 +20,12 @@ from sklspk.composition import (
     fit_member,
     last_step,
     needs_sessions,
-    unenroll,
+    without_speakers,
 )
 from sklspk.corruption import NoiseAugmenter, apply_condition, name_conditions
 from sklspk.features import SubbandFeaturizer
 from sklspk.frame_models import UnionGMMClassifier
-from sklspk.typing import Condition, Conditions, Estimator, Kind, Labels, Rows
+from sklspk.typing import Condition, Conditions, Estimator, Kind, Labels, Params, Rows
 from sklspk.utils import RandomState, check_choice, check_count, check_number, draw_seed, mix_seeds
 
 _DEFAULT_NOISES = ("white", "pink", "brown", "babble")
@@ -83,6 +83,7 @@ class MulticonditionClassifier(NamedMembersMixin, BaseWrapper):
     """
 
     input_kind = "audio"
+    state_version = 2
     _members = "conditions"
 
     def __init__(
@@ -105,6 +106,13 @@ class MulticonditionClassifier(NamedMembersMixin, BaseWrapper):
         self.corrupt_enrollment = corrupt_enrollment
         self.speeds = speeds
         self.random_state = random_state
+
+    @classmethod
+    def upgrade_state(cls, params: Params, state: Params, version: int) -> None:
+        if (labels := state.get("classes_")) is not None:
+            state["label_span_"] = (
+                0 if labels.dtype.kind == "U" else int(np.ptp(labels.astype(int))) + 1
+            )
 
     def members(self, kind: Kind = "audio") -> list[Estimator]:
         if self.estimator is None:
@@ -158,6 +166,7 @@ class MulticonditionClassifier(NamedMembersMixin, BaseWrapper):
     def _fit_members(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> list[Estimator]:
         rows, (member,) = check_audio(X, self._name), self.members()
         self.seed_ = draw_seed(self.random_state)
+        self.label_span_ = 0 if y.dtype.kind == "U" else int(y.max()) - int(y.min()) + 1
         if isinstance(member, FrozenEstimator):
             return [fit_member(member, *self._enrollment(rows, y))]
         copies, labels, originals = self._training_set(rows, y)
@@ -171,20 +180,28 @@ class MulticonditionClassifier(NamedMembersMixin, BaseWrapper):
             fitted = fit_member(member, copies, labels, sessions)
         if not self.corrupt_enrollment:
             return [enroll(fitted, rows, y)]
-        return [unenroll(fitted, np.setdiff1d(labels, y)) if len(self.speeds) else fitted]
+        return [without_speakers(fitted, np.setdiff1d(labels, y)) if len(self.speeds) else fitted]
+
+    def _at_speeds(self, y: np.ndarray) -> list[np.ndarray]:
+        """The speakers' labels at each other speed."""
+        if y.dtype.kind == "U":
+            return [np.char.add(y, f" at speed {speed}") for speed in self.speeds]
+        return [y.astype(int) + (n + 1) * self.label_span_ for n in range(len(self.speeds))]
+
+    def forget(self, speakers: np.ndarray) -> None:
+        super().forget(
+            np.setdiff1d(np.concatenate([speakers, *self._at_speeds(speakers)]), self.classes_)
+        )
 
     def _training_set(self, rows: list[Audio], y: np.ndarray) -> tuple[np.ndarray, ...]:
         """All copies, their speakers, and the row that each was made from."""
         originals = self._repeated(np.arange(len(rows)))
         parts = [(self._copies(rows), y[originals], originals)]
-        for number, speed in enumerate(self.speeds, 1):
+        for number, (speed, names) in enumerate(
+            zip(self.speeds, self._at_speeds(y), strict=True), 1
+        ):
             step = partial(_at_speed, speed)
             played = [row.map(step, salt=number, key=step) for row in rows]
-            names = (
-                np.char.add(y, f" at speed {speed}")
-                if y.dtype.kind == "U"
-                else y.astype(int) + number * (int(y.max()) - int(y.min()) + 1)
-            )
             # New voices matter more than their conditions, so each row gives half of its copies.
             kept = np.flatnonzero((np.arange(len(originals)) // len(rows) + originals) % 2 == 0)
             parts.append((self._copies(played)[kept], names[originals[kept]], originals[kept]))

@@ -7,8 +7,8 @@ from sklearn.utils import Bunch, gen_batches
 
 from sklspk.audio import NOT_SAVED
 from sklspk.base import BaseSpeakerModel, BaseWrapper, check_speakers, indexable
-from sklspk.composition import adapt, back_end, enroll, score_speakers, storable, take
-from sklspk.trials import spread_sample
+from sklspk.composition import adapt, back_end, enroll, score_speakers, storable, take, unenroll
+from sklspk.trials import positions, spread_sample
 from sklspk.typing import Estimator, Kind, Labels, Params, Rows, Size
 from sklspk.utils import check_choice, check_count, check_number
 from sklspk.wrappers._defaults import default_verifier
@@ -28,12 +28,6 @@ def _mean_and_deviation(total: np.ndarray, squares: np.ndarray, count: np.ndarra
 def _top(scores: np.ndarray, count: int) -> np.ndarray:
     """Each row's ``count`` highest as float64, the least of them first."""
     return np.partition(scores, -count, axis=1)[:, -count:].astype(np.float64)
-
-
-def _positions(names: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Where each name stands in ``among``, or -1."""
-    index = {name: position for position, name in enumerate(among.tolist())}
-    return np.array([index.get(name, -1) for name in names.tolist()])
 
 
 def _nameless(n_rows: int) -> np.ndarray:
@@ -141,8 +135,23 @@ class ScoreNormalizer(BaseWrapper):
         self.cohort_speakers_ = _nameless(len(kept))
         self.usual_spread_ = self._usual_spread() if self.leniency else None
 
+    def forget(self, speakers: np.ndarray) -> None:
+        leaving = positions(self.cohort_.classes_, speakers) >= 0
+        if leaving.any():
+            if (size := int((~leaving).sum())) < _FEWEST_IN_COHORT - 1:
+                raise ValueError(
+                    f"Without them, {self._name}'s cohort would have only {size} speakers. Fit it "
+                    "on more, or pass other people as cohort=."
+                )
+            self.cohort_ = unenroll(self.cohort_, self.cohort_.classes_[leaving])
+            self.top_k_ = min(self.top_k_, size)
+            kept = np.flatnonzero(positions(self.cohort_speakers_, speakers) < 0)
+            self.cohort_rows_ = take(self.cohort_rows_, kept)
+            self.cohort_speakers_ = self.cohort_speakers_[kept]
+        super().forget(speakers)
+
     def _usual_spread(self) -> float:
-        owners = _positions(self.cohort_speakers_, self.cohort_.classes_)
+        owners = positions(self.cohort_speakers_, self.cohort_.classes_)
         moments = self._test_moments(self.cohort_rows_, np.arange(len(owners)), owners)
         return float(np.median(moments[1]))
 
@@ -161,7 +170,7 @@ class ScoreNormalizer(BaseWrapper):
             return
         scorer, n_rows = back_end(self.estimator_), len(self.cohort_speakers_)
         count = max(2, round(n_rows * self.top_k_ / len(self.cohort_.classes_)))
-        owners = _positions(self.cohort_speakers_, self.classes_)
+        owners = positions(self.cohort_speakers_, self.classes_)
         # Only a recognizer that scores each speaker alone can take them a few at a time.
         alone = isinstance(scorer, BaseSpeakerModel) and scorer.scores_speakers_alone
         parts = []
@@ -202,7 +211,7 @@ class ScoreNormalizer(BaseWrapper):
         if self.method != "t":
             sides.append(self.speaker_moments_[:, columns])
         if self.method != "z" or self.usual_spread_:
-            places = _positions(self.classes_, self.cohort_.classes_)[columns]
+            places = positions(self.classes_, self.cohort_.classes_)[columns]
             moments = self._test_moments(embedded, rows, places)
         if self.method != "z":
             sides.append(moments)

@@ -1,77 +1,78 @@
 """``OpenSetClassifier``."""
 
-from itertools import pairwise
-from typing import Any, Self
+import copy
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
-from sklspk.audio import Audio
-from sklspk.base import BaseWrapper, check_audio, check_speakers, indexable, kind_of
-from sklspk.composition import back_end, fit_member, join, leaves, score_speakers, storable, take
-from sklspk.trials import speaker_folds, spread_sample
-from sklspk.typing import Estimator, Kind, Label, Labels, Rows
+from sklspk.base import BaseWrapper, check_speakers, indexable, kind_of
+from sklspk.composition import (
+    back_end,
+    depends_on_gallery,
+    enroll,
+    is_frozen,
+    join,
+    leaves,
+    needs_sessions,
+    score_speakers,
+    storable,
+    take,
+)
+from sklspk.trials import positions, sessions_or_rows, spread_sample
+from sklspk.typing import Estimator, Kind, Label, Labels, Params, Rows
 from sklspk.utils import check_number
+from sklspk.wrappers._clip_aware import ClipAwareWrapper
 from sklspk.wrappers._defaults import default_verifier
+from sklspk.wrappers._household import household_tuning, household_verifier
+from sklspk.wrappers._impostors import Impostors, domain_offset, fit_impostors
+from sklspk.wrappers._quality_terms import N_TERMS, TYPICAL
 from sklspk.wrappers._speech_gate import SpeechGate
+from sklspk.wrappers._strangers import scores_alone, tune_on_strangers
+from sklspk.wrappers._varied import even_rows
 
-_MOST_STRANGERS = 700
-_FOLDS = 5
-_ENOUGH_HELD_OUT = 40
-_GALLERY_PARTS = 10
-_FRAMES_A_SECOND = 100
-
-
-def _pieces(row: Any, seconds: float) -> list[Any]:
-    """Audio or frames cut into equal parts of about ``seconds``; a vector as it is."""
-    if isinstance(row, Audio):
-        edges = np.linspace(0, row.duration, max(1, round(row.duration / seconds)) + 1)
-        parts = [row.segment(*span) for span in pairwise(edges)]
-        return [part for part in parts if np.ptp(part.samples) > 1e-6] if parts[1:] else [row]
-    if np.ndim(row) == 2:
-        return np.array_split(row, max(1, round(len(row) / _FRAMES_A_SECOND / seconds)))
-    return [row]
+_MOST_IN_TRIALS = 100
+_ENOUGH_TO_TRAIN = 50
+_MOST_PROBES, _PROBES_EACH = 120, 3
 
 
-def _upper_quantile(scores: np.ndarray, speakers: np.ndarray, rate: float) -> float:
-    """The score that a share ``rate`` exceeds, with every speaker weighing the same.
-
-    Beyond what the scores can show, their tail is continued as an exponential.
-    """
-    _, codes, counts = np.unique(speakers, return_inverse=True, return_counts=True)
-    order = np.argsort(-scores)
-    above = np.cumsum(1 / counts[codes][order]) / len(counts) * len(scores) / (len(scores) + 1)
-    falling, anchor = scores[order], min(len(scores) - 1, max(5, len(scores) // 100))
-    if rate >= above[anchor] or not anchor:
-        return float(np.interp(rate, above, falling))
-    scale = np.mean(falling[:anchor] - falling[anchor])
-    return float(falling[anchor] + scale * np.log(above[anchor] / rate))
-
-
-class OpenSetClassifier(BaseWrapper):
+class OpenSetClassifier(ClipAwareWrapper):
     """Name an enrolled speaker, or answer that the voice is unknown.
 
-    The threshold is the score that ``false_accept_rate`` of strangers' clips reach against the
-    best of the gallery. Every speaker met in ``fit`` and ``enroll`` plays a stranger to the
-    others, so it needs no background corpus, and is set again whenever the gallery changes.
-    Speakers that the model was trained on are poor strangers, so ``fit`` also trains without
-    some, to measure by how much. Sounds that are unlike the training speech, such as steady noise
-    and tones, are unknown whatever they score.
+    ``fit`` holds speakers out of training, and learns what they score as strangers: in short and
+    long clips, in noise and rooms, and through narrow bands. Each clip then gets the threshold that
+    suits its own quality, the enrollment's, and the size of the gallery. If the members are more
+    alike than strangers were, as on one telephone line, the threshold rises by as much.
+
+    A clip is unknown whatever it scores if it is silent, is not speech, or is shorter, noisier or
+    narrower than any that the threshold was tuned on. Put the classifier around the whole pipeline:
+    as a last step it sees no audio, and can allow only for the number of frames.
 
     Parameters
     ----------
     estimator : recognizer or pipeline, optional
-        By default ``GMMUBMVerifier``, after ``MFCCFeaturizer`` for audio, or ``PLDAScorer``.
+        By default ``GMMUBMVerifier``, after ``MFCCFeaturizer`` for audio, or ``PLDAScorer``. For
+        the audio of fewer than 50 speakers it comes trained and tuned, so that one person will do.
+        Any other needs three.
     false_accept_rate : float
         The fraction of strangers' clips that get a name.
     unknown_label : str or int
     test_duration : float
-        Seconds in a typical clip to be judged. Longer rows are cut to it to set the threshold.
+        The seconds of speech that ``threshold_`` is given for.
+    tuning : dict, optional
+        The ``tuning_`` of another classifier around the same frozen estimator. With it, ``fit``
+        makes no trials, and one speaker will do.
 
     Attributes
     ----------
     estimator_ : the fitted estimator
     threshold_ : float
+        The score that a clean clip must reach, on average over the gallery.
+    tuning_ : dict
+        What strangers score. It holds a few hundred numbers, and nothing of any one person.
     """
+
+    state_version = 2
 
     def __init__(
         self,
@@ -80,11 +81,34 @@ class OpenSetClassifier(BaseWrapper):
         unknown_label: Label = "unknown",
         *,
         test_duration: float = 3.0,
+        tuning: Params | None = None,
     ) -> None:
         self.estimator = estimator
         self.false_accept_rate = false_accept_rate
         self.unknown_label = unknown_label
         self.test_duration = test_duration
+        self.tuning = tuning
+
+    @classmethod
+    def upgrade_state(cls, params: Params, state: Params, version: int) -> None:
+        """Version 1 kept strangers' rows and a threshold. They become a model with that one."""
+        if "strangers_" not in state:
+            return
+        scorer, rows = back_end(state["estimators_"][0]), state.pop("strangers_")
+        names = state.pop("stranger_names_")
+        others = names[:, None] != state["classes_"].astype(str)
+        scores = scores_alone(scorer, rows)
+        terms = np.eye(1, N_TERMS).repeat(others.sum(), axis=0)
+        impostors = fit_impostors(terms, scores[others], len(set(names)))
+        threshold = state["threshold_"]
+        if depends_on_gallery(scorer):
+            old, new = (np.sort(one[others]) for one in (score_speakers(scorer, rows), scores))
+            threshold = np.interp(threshold, old, new)
+        reach = impostors.threshold(params["false_accept_rate"], len(state["classes_"]))
+        impostors.centre[0] = threshold - reach * np.exp(impostors.log_spread[0])
+        del state["optimism_"], state["n_trained_strangers_"]
+        state["tuning_"] = {"range": None, "heard": list(impostors), "unheard": list(impostors)}
+        state |= {"heard_": np.zeros(len(others.T), bool), "probes_": None, "offset_": 0.0}
 
     def members(self, kind: Kind = "audio") -> list[Estimator]:
         return [default_verifier(kind) if self.estimator is None else self.estimator]
@@ -93,129 +117,159 @@ class OpenSetClassifier(BaseWrapper):
         check_number("false_accept_rate (a fraction)", self.false_accept_rate, 1e-6, 0.99)
         check_number("test_duration", self.test_duration, 0.2)
 
-    def _test_pieces(self, X: Rows, y: np.ndarray) -> tuple[Rows, np.ndarray]:
+    def _is_household(self, X: Rows, y: np.ndarray) -> bool:
+        return self.estimator is None and kind_of(X) == "audio" and len(set(y)) < _ENOUGH_TO_TRAIN
+
+    def _check_names(self, y: np.ndarray) -> None:
         if self.unknown_label in y.tolist():
             raise ValueError(f"A speaker is named {self.unknown_label!r}. Set unknown_label.")
-        rows = spread_sample(y, _MOST_STRANGERS)
-        X = check_audio(take(X, rows), self._name) if kind_of(X) == "audio" else take(X, rows)
-        cut = [_pieces(row, self.test_duration) for row in X]
-        speakers = np.repeat(y[rows], [len(pieces) for pieces in cut])
-        kept = spread_sample(speakers, _MOST_STRANGERS)
-        return take([piece for pieces in cut for piece in pieces], kept), speakers[kept]
 
-    def _check_training(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
-        if (n_speakers := len(np.unique(y))) < 3:
+    def _training_rows(
+        self, X: Rows, y: np.ndarray, sessions: np.ndarray | None
+    ) -> tuple[Rows, np.ndarray, np.ndarray | None]:
+        self._check_names(y)
+        if (n_speakers := len(set(y))) < 3 and self.tuning is None and not self._is_household(X, y):
             raise ValueError(
                 f"{self._name} needs three speakers to learn what strangers score, but got "
-                f"{n_speakers}. Fit it on more, then enroll the few."
+                f"{n_speakers}. Fit it on more and then enroll the few, or use estimator=None."
             )
+        rows, origins = even_rows(X, y, self._name)
+        if sessions is None and needs_sessions(self.members(kind_of(X))[0]):
+            sessions = sessions_or_rows(None, len(y), self._name)
+        return rows, y[origins], None if sessions is None else sessions[origins]
+
+    def _fit_members(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> list[Estimator]:
+        if self._is_household(X, y):
+            return [enroll(household_verifier(), X, y)]
+        return super()._fit_members(X, y, sessions)
 
     def _learn(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
-        n_speakers = len(np.unique(y))
-        pieces, speakers = self._test_pieces(X, y)
-        self.strangers_, self.stranger_names_ = (
-            storable(self.embed(pieces)),
-            speakers.astype(str),
+        given = household_tuning() if self._is_household(X, y) else self.tuning
+        self.tuning_ = copy.deepcopy(given) or tune_on_strangers(
+            self.members(kind_of(X))[0], X, y, sessions
         )
-        self.gates_ = [SpeechGate().fit(part) for part in leaves(self.strangers_)]
-        honest, flattered, whose = [], [], []
-        for held_out in speaker_folds(y, np.zeros(len(y)), min(_FOLDS, n_speakers)):
-            train, theirs = (
-                np.flatnonzero(~held_out),
-                np.flatnonzero(np.isin(speakers, y[held_out])),
-            )
-            known = None if sessions is None else sessions[train]
-            other = fit_member(self.members(kind_of(X))[0], take(X, train), y[train], known)
-            honest += list(self._best(other, take(pieces, theirs)))
-            without = back_end(self.estimator_).unenroll(y[held_out])
-            flattered += list(self._best(without, take(self.strangers_, theirs)))
-            whose += list(speakers[theirs])
-            if len(set(whose)) >= _ENOUGH_HELD_OUT:
-                break
-        levels = [_upper_quantile(np.array(s), np.array(whose), 0.25) for s in (honest, flattered)]
-        self.optimism_, self.n_trained_strangers_ = levels[0] - levels[1], len(speakers)
-        self._set_threshold()
-        if len(whose) == len(speakers):
-            rate = self.false_accept_rate * (
-                1 - 1 / min(_FOLDS, n_speakers)
-            )  # of smaller galleries
-            direct = _upper_quantile(np.array(honest), np.array(whose), rate)
-            self.threshold_: float = max(self.threshold_, direct)
+        self.tuned_range_, self.probes_ = self.tuning_["range"], None
+        is_trained = not (given or is_frozen(self.members(kind_of(X))[0]))
+        self.heard_ = np.full(len(self.classes_), is_trained)
+        self._note_enrollment(X, y)
+        sample = take(X, spread_sample(y, _MOST_PROBES * 5))
+        is_audio = kind_of(X) == "audio"
+        self.gates_ = (
+            []
+            if is_audio
+            else [SpeechGate().fit(part) for part in leaves(BaseWrapper.embed(self, sample))]
+        )
 
-    @staticmethod
-    def _best(estimator: Estimator, X: Rows) -> np.ndarray:
-        return score_speakers(estimator, X).max(axis=1)
+    def _note_enrollment(self, X: Rows, y: np.ndarray, earlier: Estimator | None = None) -> None:
+        """Also keep a few rows of those whom training has not heard, to play strangers."""
+        super()._note_enrollment(X, y, earlier)
+        if self.heard_[positions(y, self.classes_)].all():
+            return
+        rows = spread_sample(y, min(_MOST_PROBES, _PROBES_EACH * len(set(y))))
+        probes, names = storable(self.embed(take(X, rows))), y[rows]
+        if earlier is not None and earlier.probes_ is not None:
+            probes, names = join([earlier.probes_, probes]), np.r_[earlier.probe_speakers_, names]
+        kept = spread_sample(names, _MOST_PROBES)
+        self.probes_, self.probe_speakers_ = storable(take(probes, kept)), names[kept]
 
-    def _set_threshold(self) -> Self:
-        scorer, names = back_end(self.estimator_), self.classes_.astype(str)
-        best = np.full(len(self.strangers_), np.nan)
-        if len(absent := np.flatnonzero(~np.isin(self.stranger_names_, names))):
-            best[absent] = self._best(scorer, take(self.strangers_, absent))
-        # A score may depend on who else is enrolled, so a stranger must really leave the gallery.
-        for part in range(_GALLERY_PARTS if len(names) > 1 else 0):
-            leaving = slice(part, None, _GALLERY_PARTS)
-            if len(rows := np.flatnonzero(np.isin(self.stranger_names_, names[leaving]))):
-                others = scorer.unenroll(self.classes_[leaving])
-                best[rows] = self._best(others, take(self.strangers_, rows))
-        trained = np.arange(len(best)) < self.n_trained_strangers_
+    def _copy_around(self, fitted: list[Estimator]) -> Self:
+        other = super()._copy_around(fitted)
+        other.heard_ = np.append(self.heard_, False)[positions(other.classes_, self.classes_)]
+        if other.probes_ is not None:
+            kept = np.flatnonzero(positions(self.probe_speakers_, other.classes_) >= 0)
+            other.probe_speakers_ = self.probe_speakers_[kept]
+            other.probes_ = take(other.probes_, kept) if len(kept) else None
+        return other
 
-        def level(rows: np.ndarray) -> float:
-            return _upper_quantile(best[rows], self.stranger_names_[rows], self.false_accept_rate)
+    def _follow_members(self) -> None:
+        self.offset_ = 0.0
+        if self.probes_ is not None and len(self.classes_) > 1:
+            others = self.probe_speakers_[:, None] != self.classes_
+            others[
+                :, np.arange(len(self.classes_)) % -(-len(self.classes_) // _MOST_IN_TRIALS) > 0
+            ] = False
+            rows, quality = self._with_quality(self.probes_)
+            z = self._standardized(scores_alone(back_end(self.estimator_), rows, others), quality)
+            self.offset_ = domain_offset(z[others], len(self.classes_))
+        clean = np.array([TYPICAL._replace(seconds=self.test_duration)] * 2)
+        at_zero, at_one = self._margins(np.repeat([[0.0], [1.0]], len(self.classes_), 1), clean)
+        self.threshold_ = float(np.mean(at_zero / (at_zero - at_one)))
 
-        self.threshold_ = level(trained & ~np.isnan(best)) + self.optimism_
-        # Newcomers are few, but come from the place of use, where voices may be more alike.
-        if (newcomers := ~trained & ~np.isnan(best)).any():
-            count = len(set(self.stranger_names_[newcomers]))
-            self.threshold_ += max(0, level(newcomers) - self.threshold_) * count / (count + 3)
-        return self
+    def _impostors(self) -> Iterator[tuple[np.ndarray, Impostors]]:
+        """The speakers whom training has heard, and the others, each with their impostors."""
+        for name, columns in [("heard", self.heard_), ("unheard", ~self.heard_)]:
+            if columns.any():
+                yield columns, Impostors(*self.tuning_[name])
+
+    def _standardized(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        tests, enrolled = self._tuned().factors(quality, self._enrolled_quality())
+        z = np.empty(scores.shape)
+        for columns, impostors in self._impostors():
+            z[:, columns] = impostors.standardized(scores[:, columns], tests, enrolled[columns])
+        return z
+
+    def _margins(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        z = self._standardized(scores, quality) - self.offset_
+        for columns, impostors in self._impostors():
+            z[:, columns] -= impostors.threshold(self.false_accept_rate, len(self.classes_))
+        return z
 
     def enroll(self, X: Rows, y: Labels, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y, with a threshold of its own."""
         X = indexable(X, self._name)
-        y = check_speakers(y, len(X), self._name)
-        other = super().enroll(X, y, keep=keep)
-        pieces, speakers = self._test_pieces(X, y)
-        new = np.flatnonzero(~np.isin(speakers.astype(str), self.stranger_names_))
-        if len(new):
-            rows = join([other.strangers_, storable(self.embed(take(pieces, new)))])
-            names, first = (
-                np.r_[self.stranger_names_, speakers[new].astype(str)],
-                self.n_trained_strangers_,
+        self._check_names(speakers := check_speakers(y, len(X), self._name))
+        rows, origins = even_rows(X, speakers, self._name)
+        fresh = copy.copy(self)
+        if not keep:
+            fresh.heard_, fresh.probes_ = (
+                np.zeros(len(self.fitted_members()[0].classes_), bool),
+                None,
             )
-            kept = np.r_[:first, first + spread_sample(names[first:], _MOST_STRANGERS)]
-            other.strangers_, other.stranger_names_ = take(rows, kept), names[kept]
-        return other._set_threshold()
-
-    def unenroll(self, speakers: Label | Labels) -> Self:
-        """An independent fitted recognizer without these speakers, with a threshold of its own."""
-        return super().unenroll(speakers)._set_threshold()
+        return ClipAwareWrapper.enroll(fresh, rows, speakers[origins], keep=keep)
 
     def score_speakers(self, X: Rows) -> np.ndarray:
         """The fitted estimator's scores, shaped ``(n, n_speakers)``."""
-        return self.member_scores(X)[0]
+        return self.member_scores(self._for_members(X))[0]
 
     def score_pairs(self, X: Rows, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """``score_speakers(X)[rows, columns]``. Some recognizers skip the other scores."""
-        return self.member_pair_scores(X, rows, columns)[0]
+        return self.member_pair_scores(self._for_members(X), rows, columns)[0]
+
+    def decide(self, X: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's best column of ``classes_``, and how far its score lies above the threshold.
+
+        The margin's unit is about two deviations of a stranger's score. For a clip that cannot be
+        judged, the column is -1 and the margin minus infinity.
+        """
+        rows, quality = self._with_quality(X)
+        best, margins = np.full(len(rows), -1), np.full(len(rows), -np.inf)
+        judged = np.flatnonzero(self._trust(quality) > 0.5)
+        if not len(judged):
+            return best, margins
+        embedded = BaseWrapper.embed(self, take(rows, judged))
+        scorer = back_end(self.estimator_)
+        scores = score_speakers(scorer, embedded)
+        best[judged] = scores.argmax(axis=1)
+        is_best = best[judged, None] == np.arange(len(self.classes_))
+        if depends_on_gallery(scorer):
+            scores = scores_alone(scorer, embedded, is_best)
+        margins[judged] = self._margins(scores, quality[judged])[is_best]
+        for gate, part in zip(self.gates_, leaves(embedded), strict=False):
+            refused = judged[~gate.predict(part)]
+            best[refused], margins[refused] = -1, -np.inf
+        return best, margins
 
     def predict(self, X: Rows) -> np.ndarray:
         """The best-scoring speaker of each row, or ``unknown_label``."""
-        embedded = self.embed(X)
-        scores = score_speakers(back_end(self.estimator_), embedded)
-        speech = [
-            gate.predict(part) for gate, part in zip(self.gates_, leaves(embedded), strict=False)
-        ]
-        known = (scores.max(axis=1) >= self.threshold_) & np.all(speech, axis=0)
+        best, margins = self.decide(X)
         alike = isinstance(self.unknown_label, str) == (self.classes_.dtype.kind == "U")
         labels = np.array([*self.classes_.tolist(), self.unknown_label], None if alike else object)
-        return labels[np.where(known, scores.argmax(axis=1), -1)]
+        return labels[np.where(margins >= 0, best, -1)]
 
     def score(self, X: Rows, y: Labels, sample_weight: np.ndarray | None = None) -> float:
         """Accuracy, where the right answer for anyone not enrolled is ``unknown_label``."""
         enrolled = set(self.classes_.tolist())
-        truth = [
-            name if name in enrolled else self.unknown_label
-            for name in np.ravel(np.asarray(y)).tolist()
-        ]
+        names = np.ravel(np.asarray(y)).tolist()
+        truth = [name if name in enrolled else self.unknown_label for name in names]
         right = [said == true for said, true in zip(self.predict(X), truth, strict=True)]
         return float(np.average(right, weights=sample_weight))

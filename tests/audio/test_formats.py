@@ -91,7 +91,7 @@ def test_long_files_are_read_in_blocks_and_too_long_ones_refused(tmp_path, rng, 
 def test_other_programs_files(real_data):
     folder, refused = real_data / "formats", {}
     for path in folder.glob("*/*.*"):
-        if path.suffix in (".txt", ".md", ".scp"):
+        if path.suffix in (".txt", ".md", ".scp", ".ark"):
             continue
         try:
             samples = Audio.from_file(path).samples

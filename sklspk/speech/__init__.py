@@ -1,0 +1,29 @@
+"""What a recording holds: where its speech is, how wide its band, and how clear."""
+
+from sklspk.speech._activity import BLOCK_SECONDS, block_powers, block_size, is_active, is_speech
+from sklspk.speech._band import WIDE_HZ, Band, find_band, full_band, within_band
+from sklspk.speech._filling import spectrogram
+from sklspk.speech._pauses import detect_speech
+from sklspk.speech._preparation import prepare_speech
+from sklspk.speech._quality import Quality, measure_quality, quality_of, speech_cues, speech_samples
+
+__all__ = [
+    "BLOCK_SECONDS",
+    "WIDE_HZ",
+    "Band",
+    "Quality",
+    "block_powers",
+    "block_size",
+    "detect_speech",
+    "find_band",
+    "full_band",
+    "is_active",
+    "is_speech",
+    "measure_quality",
+    "prepare_speech",
+    "quality_of",
+    "spectrogram",
+    "speech_cues",
+    "speech_samples",
+    "within_band",
+]

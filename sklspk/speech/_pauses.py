@@ -1,0 +1,163 @@
+"""Finds the stretches of a recording that hold no speech, and cuts them out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sklspk.audio import Audio, Recording, read_mono, read_only
+from sklspk.kernels import f32, kernel
+from sklspk.speech._activity import BLOCK_SECONDS, block_size, loud_level
+from sklspk.utils import check_number, located
+
+_RANGE = 1e-3  # below loud speech, where a pause begins
+_CORE_RANGE = 3e-3  # which some block of any stretch of speech reaches
+_DIGITAL_SILENCE = 1e-9
+_LEAST_RISE = 4.0  # of loud speech above the floor, for the floor to be told from it
+_MARGIN_BLOCKS = 2
+_HARMLESS_OFFSET = 1e-4  # of the power of loud speech
+MIN_PAUSE = 0.5
+
+
+class Activity(NamedTuple):
+    """A recording in blocks of 20 ms."""
+
+    kept: np.ndarray  # speech, with its short pauses
+    powers: np.ndarray  # without the block's mean
+    loud: float  # the power of loud speech
+    offset: float  # the mean of the kept samples
+
+
+@kernel
+def _block_levels(x: np.ndarray, size: int) -> np.ndarray:
+    """``(3, n_blocks)``: the mean, the power about it, and the power of the first difference."""
+    levels = np.empty((3, max(1, len(x) // size)), np.float32)
+    for b in range(levels.shape[1]):
+        block = x[b * size : (b + 1) * size]
+        later, first, total, squares, steps = block[1:], block[0], f32(0), f32(0), f32(0)
+        for i in range(len(later)):
+            total += later[i] - first
+            squares += (later[i] - first) * (later[i] - first)
+            steps += (later[i] - block[i]) * (later[i] - block[i])
+        mean = total / f32(len(block))
+        levels[0, b] = first + mean
+        levels[1, b] = max(squares / f32(len(block)) - mean * mean, f32(0))
+        levels[2, b] = steps / f32(len(block))
+    return levels
+
+
+@kernel
+def _bridged(speech: np.ndarray, min_pause: int) -> np.ndarray:
+    """With a margin, and with the pauses that are too short to cut. At the ends, that is half."""
+    kept, start = np.ones(len(speech), np.bool_), 0
+    for end in range(len(speech) + 1):
+        if end == len(speech) or speech[end]:
+            n_edges = (start == 0) + (end == len(speech))
+            if (end - start) * (1 + n_edges) >= min_pause:
+                first = start + _MARGIN_BLOCKS * (start > 0)
+                kept[first : max(first, end - _MARGIN_BLOCKS * (end < len(speech)))] = False
+            start = end + 1
+    return kept
+
+
+@kernel
+def _with_a_core(weak: np.ndarray, core: np.ndarray) -> np.ndarray:
+    """The runs of weak blocks that hold a core."""
+    speech = weak & core
+    for t in range(1, len(speech)):
+        speech[t] |= weak[t] and speech[t - 1]
+    for t in range(len(speech) - 2, -1, -1):
+        speech[t] |= weak[t] and speech[t + 1]
+    return speech
+
+
+@kernel
+def _rise(levels: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Each block's level, smoothed over 60 ms, relative to the floor of the counted ones."""
+    smooth, last = np.empty_like(levels), len(levels) - 1
+    for t in range(len(levels)):
+        smooth[t] = levels[max(t - 1, 0)] + levels[t] + levels[min(t + 1, last)]
+    rank = counted.sum() // 10
+    return smooth / (np.partition(smooth[counted], rank)[rank] + f32(1e-30))
+
+
+@kernel
+def _find(
+    levels: np.ndarray, rising: np.ndarray, min_pause: int
+) -> tuple[np.ndarray, float, float]:
+    powers, loud = levels[1], loud_level(rising)
+    sounding = powers > _DIGITAL_SILENCE * loud
+    weak, core = powers > _RANGE * loud, powers > _CORE_RANGE * loud
+    kept = _bridged(_with_a_core(weak, core), min_pause) & sounding
+    if not kept.any():
+        return kept, 0.0, 0.0
+    # Under rumble speech shows in the differences, and under hiss in the samples themselves.
+    rise = np.maximum(_rise(powers, kept), _rise(levels[2], kept))
+    top = rise[powers >= loud].mean()
+    if top > _LEAST_RISE:
+        speech = _with_a_core(weak & (rise > max(2.0, top**0.3)), core & (rise > top**0.6))
+        if speech.any():
+            kept &= _bridged(speech, min_pause)
+    return kept, loud, levels[0][kept].mean()
+
+
+def find_activity(
+    samples: np.ndarray, sample_rate: int, *, min_pause: float = MIN_PAUSE
+) -> Activity:
+    """From mono float32 samples. The last block takes any samples that are left over."""
+    levels = _block_levels(read_only(samples), block_size(sample_rate))
+    kept, loud, offset = _find(levels, np.sort(levels[1]), round(min_pause / BLOCK_SECONDS))
+    return Activity(kept, levels[1], loud, offset)
+
+
+@kernel
+def _gather(x: np.ndarray, kept: np.ndarray, size: int, offset: float, out: np.ndarray) -> int:
+    filled = 0
+    for b in range(len(kept)):
+        if kept[b]:
+            block = x[b * size : len(x) if b == len(kept) - 1 else (b + 1) * size]
+            target = out[filled:]
+            for i in range(len(block)):
+                target[i] = block[i] - f32(offset)
+            filled += len(block)
+    return filled
+
+
+def without_pauses(
+    samples: np.ndarray, sample_rate: int, activity: Activity, *, cut: bool = True
+) -> np.ndarray:
+    """The kept samples, less their offset. Writable samples are overwritten: they may be hours."""
+    kept = activity.kept if cut and activity.loud else np.ones_like(activity.kept)
+    if activity.offset**2 <= _HARMLESS_OFFSET * activity.loud and kept.all():
+        return samples
+    out = samples if samples.flags.writeable else np.empty_like(samples)
+    return out[: _gather(read_only(samples), kept, block_size(sample_rate), activity.offset, out)]
+
+
+def detect_speech(audio: Recording, *, min_pause: float = MIN_PAUSE) -> np.ndarray:
+    """The times at which a recording holds speech, judged by its level.
+
+    A pause lies 30 dB below loud speech, or at the level of a steady noise. Neither gain, a DC
+    offset nor the length of the pauses matters. Other loud sounds, such as music, count as speech.
+    This is the detector that featurizers use for ``drop_silence``.
+
+    Parameters
+    ----------
+    audio : path or Audio
+    min_pause : float
+        Shorter pauses, in seconds, count as part of the speech around them.
+
+    Returns
+    -------
+    ndarray of shape (n_stretches, 2)
+        Each stretch's start and end in seconds. It is empty for a silent recording.
+    """
+    check_number("min_pause (in seconds)", min_pause, 0)
+    row = audio if isinstance(audio, Audio) else Audio.from_file(audio)
+    rate = min(row.sample_rate, 16000)
+    with located(row):
+        samples = read_mono(row, rate, allow_silence=True)
+    if not len(samples):
+        return np.zeros((0, 2))
+    kept = find_activity(samples, rate, min_pause=min_pause).kept
+    edges = np.flatnonzero(np.diff(kept, prepend=False, append=False))
+    return np.where(edges < len(kept), edges * block_size(rate), len(samples)).reshape(-1, 2) / rate
