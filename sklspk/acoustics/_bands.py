@@ -22,6 +22,11 @@ def band_pass(samples: np.ndarray, centre: float, octaves: float, sample_rate: i
     return signal.sosfilt(_band_filter(centre, octaves, sample_rate), samples[::-1], axis=0)[::-1]
 
 
+def settling_samples(centre: float, octaves: float, sample_rate: int) -> int:
+    """How many samples at the end ``band_pass`` takes to reach its full gain."""
+    return round(2 * sample_rate / (centre * (2 ** (octaves / 2) - 2 ** (-octaves / 2))))
+
+
 def join_octaves(responses: np.ndarray, sample_rate: int) -> np.ndarray:
     """Each octave from its own response ``(6, n, n_channels)``; the outer two reach to the ends."""
     size = fft.next_fast_len(responses.shape[1] + sample_rate // 10, real=True)

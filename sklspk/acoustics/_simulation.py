@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from sklspk.acoustics._bands import OCTAVES, band_pass, join_octaves
+from sklspk.acoustics._decay import decay_time, schroeder_curve
 from sklspk.acoustics._geometry import (
     LONGEST_RT60,
     as_numbers,
@@ -15,7 +16,6 @@ from sklspk.acoustics._geometry import (
     check_rt60,
 )
 from sklspk.acoustics._images import SPEED_OF_SOUND, decay_rates, image_response, walls_for
-from sklspk.acoustics._measures import decay_time, schroeder_curve
 from sklspk.audio import Audio, check_sample_rate
 from sklspk.utils import RandomState, draw_seed
 

@@ -78,9 +78,42 @@ def test_measuring_survives_a_noise_floor_or_a_cut_tail(rng, seconds, floor_db):
     decay, noise = rng.normal(0, 0.1, (2, len(times)))
     response = Audio(decay * 10 ** (-3 * times / 0.6) + noise * 10 ** (floor_db / 20), 16000)
     assert measure_rt60(response) == pytest.approx(0.6, rel=0.06)
-    assert np.median([*measure_rt60(response, bands="third").values()][8:]) == pytest.approx(
-        0.6, rel=0.15
-    )
+    upper = [time for hz, time in measure_rt60(response, bands="third").items() if hz >= 800]
+    assert np.median(upper) == pytest.approx(0.6, rel=0.15)
+
+
+@pytest.mark.parametrize("microphone", [SCENE[2], (1.5, 1.5, 1.4)])
+@pytest.mark.parametrize("bands", [None, "octave", "third"])
+@pytest.mark.parametrize("seconds", [0.02, 0.1, 0.2])
+@pytest.mark.filterwarnings("ignore:The band")
+def test_the_start_of_a_long_decay_is_too_short(microphone, bands, seconds):
+    cut = simulate_rir(*SCENE[:2], microphone, rt60=1, random_state=0).segment(0, seconds)
+    with pytest.raises(ValueError, match="too short"):
+        measure_rt60(cut, bands=bands)
+
+
+@pytest.mark.parametrize("microphone", [SCENE[2], (1.5, 1.5, 1.4)])
+@pytest.mark.parametrize("seconds", [0.35, 0.5])
+def test_a_straight_third_of_a_decay_is_enough(microphone, seconds):
+    whole = simulate_rir(*SCENE[:2], microphone, rt60=1, random_state=0)
+    assert measure_rt60(whole.segment(0, seconds)) == pytest.approx(1, rel=0.1)
+
+
+def test_only_the_bands_that_are_cut_short_are_left_out():
+    whole = simulate_rir(*SCENE, rt60=[2, 2, 1, 0.5, 0.4, 0.4], random_state=0)
+    with pytest.warns(UserWarning, match="too short"):
+        times = measure_rt60(whole.segment(0, 0.3), bands="octave")
+    assert min(times) > 250
+    assert times[4000] == pytest.approx(0.4, rel=0.1)
+
+
+@pytest.mark.parametrize("measure", [measure_rt60, direct_to_reverberant_ratio])
+@pytest.mark.parametrize("padding", [(0, 0), (3000, 0), (0, 3000)])
+def test_offsets_do_not_change_a_measure(measure, padding):
+    h = simulate_rir(*SCENE[:2], [(3, 2, 1), (3.1, 2, 1)], rt60=0.5, random_state=0).samples
+    shifted = np.pad(h, [(0, padding[0]), (0, 0)]) + np.array([0.05, -0.002])
+    shifted = np.pad(shifted, [(0, padding[1]), (0, 0)])
+    assert measure(shifted, 16000) == pytest.approx(measure(h, 16000), rel=0.01)
 
 
 @pytest.mark.parametrize(
