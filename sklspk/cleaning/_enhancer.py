@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from sklspk.acoustics import usable_signal
 from sklspk.audio import (
     Audio,
     block_powers,
@@ -34,8 +35,8 @@ def _reference(samples: np.ndarray, sample_rate: int = 0) -> np.ndarray:
 
 
 def _live_channels(samples: np.ndarray) -> np.ndarray:
-    """``(n, n_channels)`` without those that are dead, or copies of another."""
-    channels = by_channel(samples)
+    """``(n, n_channels)`` less their offsets, without those that are dead or copies."""
+    channels = by_channel(usable_signal(samples))
     if channels.shape[1] > _MOST_CHANNELS:
         raise ValueError(f"the limit is {_MOST_CHANNELS} channels. Pick some of them.")
     products = (channels.T @ channels).astype(np.float64)

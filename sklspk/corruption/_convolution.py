@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, signal
 
-from sklspk.acoustics import direct_arrival
+from sklspk.acoustics import direct_arrival, response_without_offset
 from sklspk.audio import Audio, by_channel, mean_power, read_usable, resample
 from sklspk.corruption._bank import fetch
 from sklspk.utils import located
@@ -13,9 +13,10 @@ def read_response(rir: Audio, sample_rate: int) -> np.ndarray:
     source = fetch(rir)
     with located(f"the rir ({rir})"):
         response, rate = read_usable(source)
+        response = response_without_offset(by_channel(response))
     # The margin keeps a response that starts on its peak from losing half of it to resampling.
     margin = [(0, 0) if rate == sample_rate else (rate // 100, rate // 100), (0, 0)]
-    return resample(np.pad(by_channel(response), margin), rate, sample_rate)
+    return resample(np.pad(response, margin), rate, sample_rate)
 
 
 def convolve(samples: np.ndarray, response: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft, signal
 
+from sklspk.acoustics import usable_signal
 from sklspk.audio import by_channel, mean_power
 from sklspk.base import BaseCorruptor, When
 from sklspk.utils import RandomState, Range, check_range, draw
@@ -26,7 +27,7 @@ def random_equalizer(deviation_db: float, sample_rate: int, rng: np.random.Gener
 class RandomEqualizer(BaseCorruptor):
     """Give each clip another microphone's colour, keeping its level and timing.
 
-    Training copies through it stand in for the sessions that a corpus lacks.
+    Training copies through it stand in for the sessions that a corpus lacks. It removes DC offsets.
 
     Parameters
     ----------
@@ -50,6 +51,7 @@ class RandomEqualizer(BaseCorruptor):
     def _corrupt(
         self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
     ) -> np.ndarray:
+        samples = usable_signal(samples)
         taps = random_equalizer(draw(self.deviation_db, rng), sample_rate, rng)
         out = signal.oaconvolve(by_channel(samples), taps[:, None], "same", axes=0)
         return out * (mean_power(samples) / mean_power(out)) ** 0.5

@@ -4,10 +4,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from sklspk.acoustics import signal_power, usable_signal
 from sklspk.audio import block_powers, is_active, mean_power
 
 SnrMode: TypeAlias = Literal["clip", "active", "segmental"]
 SNR_MODES = ("clip", "active", "segmental")
+NOISE_GAP = 10 ** (-25 / 10)  # of a noise's power: anything fainter is a gap or a tail
 
 
 def power_ratio(speech: np.ndarray, noise: np.ndarray, sample_rate: int, mode: SnrMode) -> float:
@@ -16,14 +18,14 @@ def power_ratio(speech: np.ndarray, noise: np.ndarray, sample_rate: int, mode: S
     if not noise_power:
         raise ValueError("the noise is silent over this clip. Use another noise.")
     if mode == "clip":
-        return mean_power(speech) / noise_power
-    powers = block_powers(speech, sample_rate)
+        return signal_power(speech) / noise_power
+    powers = block_powers(usable_signal(speech), sample_rate)
     active = is_active(powers)
     if mode == "active":
         return float(powers[active].mean()) / noise_power
     noise_powers = block_powers(noise, sample_rate)
-    # In a gap of the noise the SNR is infinite, which no gain could average out.
-    counted = active & (noise_powers > 1e-6 * noise_power)
+    # In a gap of the noise the SNR is huge, and averaging it in would make the rest deafening.
+    counted = active & (noise_powers > NOISE_GAP * noise_power)
     if not counted.any():
         raise ValueError("the noise is silent wherever there is speech. Use snr_mode='clip'.")
     return float(np.exp(np.log(powers[counted] / noise_powers[counted]).mean()))

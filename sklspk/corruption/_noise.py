@@ -33,13 +33,16 @@ def _pick(bank: list[T], count: int, rng: np.random.Generator) -> list[T]:
 class NoiseAugmenter(BaseCorruptor):
     """Add noise to each clip at a chosen level. The sum is not clipped.
 
+    A DC offset counts towards no level. The clip keeps its own, and a recorded noise loses its own.
+
     Parameters
     ----------
     noise : str, path, Audio, or a list of them
         ``"white"``, ``"pink"``, ``"brown"``, ``"tonal"``, ``"melody"`` (a ring tune), ``"babble"``
-        (synthetic voices), or a file or folder of recordings. Each row gets one at random. Only
-        the excerpt that it needs is read, and a short recording is looped. Up to 130 MB of short
-        recordings that are used often stay decoded.
+        (synthetic voices), or a file or folder of recordings. Each row gets one at random, and a
+        short recording is looped. An excerpt more than 25 dB below the recording's loudest half
+        second is passed over. Only the excerpt is read, apart from at most 64 s of a quiet file,
+        once, to find that level. Up to 130 MB of short recordings that are used often stay decoded.
     snr_db : float or (low, high)
         The signal-to-noise ratio in dB, or a range to draw it from. None adds recordings at the
         level that they were recorded at.

@@ -1,9 +1,15 @@
 """Random excerpts of noise recordings."""
 
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
 import numpy as np
 
-from sklspk.audio import Audio, from_samples, peak, resample
+from sklspk.acoustics import without_offset
+from sklspk.audio import Audio, from_samples, has_steps, in_memory, mean_power, peak, resample
 from sklspk.corruption._bank import fetch
+from sklspk.corruption._levels import NOISE_GAP
+from sklspk.corruption._noise_profile import Profile, noise_profile
 from sklspk.synthesis import looped
 
 # An excerpt fainter than this is a gap in the recording: raising it would add only codec dither.
@@ -11,26 +17,46 @@ _GAP_PEAK = 1e-4
 _RESAMPLING_MARGIN = 0.001
 
 
+def _candidates(
+    source: Audio, seconds: float, profile: Callable[[], Profile], rng: np.random.Generator
+) -> Iterator[Audio]:
+    """A random segment, then one where the recording is known to sound, then all in turn."""
+    last = source.duration - seconds
+    first = rng.uniform(0, last)
+    yield source.segment(first, first + seconds)
+    if len(sounding := profile().sounding):
+        start = np.clip(rng.choice(sounding) - seconds * rng.uniform(0.25, 0.75), 0, last)
+        yield source.segment(start, start + seconds)
+    for start in [*np.arange(first + seconds, last, seconds), last, *np.arange(0, first, seconds)]:
+        yield source.segment(start, start + seconds)
+
+
+def _decoded(segment: Audio, recording: Audio) -> np.ndarray:
+    samples = segment.samples
+    if not np.isfinite(peak(samples)):
+        raise ValueError(f"the noise ({recording}) holds NaN or infinity. Remove it.")
+    return without_offset(samples)
+
+
 def audible_segment(recording: Audio, seconds: float, rng: np.random.Generator) -> Audio:
-    """A random segment that is not a gap, decoded; the whole recording if that is shorter."""
-    source = fetch(recording)
-    duration, seconds = source.duration, seconds + _RESAMPLING_MARGIN
-    if duration <= seconds + _RESAMPLING_MARGIN:
-        candidates = iter([source])
+    """A random segment that is not a gap, decoded and less its offset; all of a short recording."""
+    source = in_memory(recording) if has_steps(recording) else fetch(recording)
+    seconds += _RESAMPLING_MARGIN
+    if source.duration <= seconds + _RESAMPLING_MARGIN:
+        loudest = _decoded(source, recording)
     else:
-        first, last = rng.uniform(0, duration - seconds), duration - seconds
-        starts = np.append(np.arange(first, last, seconds), [last, *np.arange(0, first, seconds)])
-        candidates = (source.segment(start, start + seconds) for start in starts)
-    loudest, highest = np.zeros(0), 0.0
-    for candidate in candidates:
-        samples = candidate.samples
-        if not np.isfinite(top := peak(samples)):
-            raise ValueError(f"the noise ({recording}) holds NaN or infinity. Remove it.")
-        if top > highest:
-            loudest, highest = samples, top
-        if top > _GAP_PEAK:
-            break
-    if not highest:
+        loudest, highest = np.zeros(0), 0.0
+        profile = cache(partial(noise_profile, recording, source))
+        for candidate in _candidates(source, seconds, profile, rng):
+            samples = _decoded(candidate, recording)
+            if (power := mean_power(samples)) > highest:
+                loudest, highest = samples, power
+            # Near full scale, an excerpt is no gap in any recording, so the rest need not be read.
+            if power > NOISE_GAP or (
+                peak(samples) > _GAP_PEAK and power > NOISE_GAP * profile().level
+            ):
+                break
+    if not loudest.any():
         raise ValueError(f"the noise ({recording}) is empty or silent. Remove it.")
     return from_samples(loudest, source.sample_rate)
 

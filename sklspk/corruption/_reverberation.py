@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import signal
 
-from sklspk.acoustics import LONGEST_RT60, check_points
+from sklspk.acoustics import LONGEST_RT60, check_points, usable_signal
 from sklspk.audio import MAX_CHANNELS, Audio, Recordings, absolute_paths, list_audio, mix_down
 from sklspk.base import BaseCorruptor, Corruption, Planner, When
 from sklspk.corruption._convolution import convolve, read_response
@@ -26,6 +26,7 @@ def _reverberate(
     color_db: Range,
     channel: int | None,
 ) -> np.ndarray:
+    samples = usable_signal(samples)
     if isinstance(room, Audio):
         response = read_response(room, sample_rate)
     else:
@@ -46,7 +47,8 @@ class RIRReverberator(BaseCorruptor):
     """Play each clip in a room, measured or simulated, keeping its length, timing and level.
 
     The output has a channel for each of the response's. A response with one channel, or with as
-    many as the clip, is applied channel by channel; otherwise the clip is mixed down first.
+    many as the clip, is applied channel by channel; otherwise the clip is mixed down first. A DC
+    offset in the clip or the response is removed.
 
     Parameters
     ----------

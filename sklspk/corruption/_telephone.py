@@ -9,6 +9,7 @@ import numpy as np
 import soundfile
 from scipy import signal
 
+from sklspk.acoustics import usable_signal
 from sklspk.audio import mix_down, peak, resample
 from sklspk.base import BaseCorruptor, Corruption, Planner, When
 from sklspk.corruption._equalizer import random_equalizer
@@ -55,7 +56,8 @@ def _call(
     handset_db: Range,
     packet_loss: Range,
 ) -> np.ndarray:
-    line = resample(np.pad(mix_down(samples), (0, sample_rate // 1000)), sample_rate, _LINE_RATE)
+    mono = mix_down(usable_signal(samples))
+    line = resample(np.pad(mono, (0, sample_rate // 1000)), sample_rate, _LINE_RATE)
     taps = _band_filter(tuple(band))
     if deviation := draw(handset_db, rng):
         taps = np.convolve(taps, random_equalizer(deviation, _LINE_RATE, rng))

@@ -53,11 +53,11 @@ def test_noise_is_placed_in_the_rows_room(speech):
     )
 
 
-def test_a_stereo_recording_at_its_own_level(speech):
+def test_a_stereo_recording_at_its_own_level(speech, tone):
     stereo = Audio(np.tile(speech.data[0].samples[:, None], 2), 16000)
-    noise = Audio(np.tile([0.1, -0.2], (50000, 1)), 16000)
+    noise = Audio(np.outer(tone(440, 1.5).samples, [1, -2]), 16000)
     out = NoiseAugmenter(noise, None).corrupt([stereo])[0].samples
-    np.testing.assert_allclose(out - stereo.samples, noise.samples[:24000], atol=1e-6)
+    np.testing.assert_allclose(out - stereo.samples, noise.samples, atol=1e-6)
 
 
 @pytest.mark.parametrize(("hz", "gain"), [(100, 0), (1000, 1), (3000, 1), (3800, 0), (6000, 0)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sklspk.acoustics import usable_signal
 from sklspk.base import BaseCorruptor, When
 from sklspk.utils import RandomState, Range
 
@@ -11,7 +12,7 @@ def _ends(value: Range) -> tuple[float, float]:
 
 
 class RecordingFaults(BaseCorruptor):
-    """Clip each recording's peaks, and silence short stretches of it.
+    """Clip each recording's peaks, and silence short stretches of it. A DC offset is removed.
 
     Parameters
     ----------
@@ -52,6 +53,7 @@ class RecordingFaults(BaseCorruptor):
     def _corrupt(
         self, samples: np.ndarray, sample_rate: int, rng: np.random.Generator
     ) -> np.ndarray:
+        samples = usable_signal(samples)
         limit = np.quantile(np.abs(samples[samples != 0]), 1 - rng.uniform(*_ends(self.clipping)))
         out = samples.clip(-limit, limit)
         count = rng.poisson(rng.uniform(*_ends(self.dropouts)) * len(out) / sample_rate)

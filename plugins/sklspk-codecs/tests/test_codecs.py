@@ -35,6 +35,15 @@ def test_faults_come_in_the_asked_amounts():
     assert np.mean(holed == 0) == pytest.approx(0.04, rel=0.2)
 
 
+def test_an_offset_does_not_move_the_clipping():
+    x = SPEECH.data[0].samples
+    plain, shifted = (
+        RecordingFaults(0.2, 0).corrupt([sklspk.Audio(np.c_[x, x] + offsets, 16000)])[0].samples
+        for offsets in ([0, 0], [0.05, -0.1])
+    )
+    np.testing.assert_allclose(shifted, plain, atol=1e-4)
+
+
 def test_search_save_and_load(tmp_path):
     stages = (
         RecordingFaults(),
