@@ -10,6 +10,7 @@ from sklspk.metrics._detection import (
     min_dcf,
 )
 from sklspk.metrics._logistic import fit_log_ratios
+from sklspk.metrics._rate_interval import rate_interval
 from sklspk.metrics._rejection import rejection_curve
 from sklspk.metrics._trials import check_trials, sorted_scores
 
@@ -24,6 +25,7 @@ __all__ = [
     "fit_log_ratios",
     "min_cllr",
     "min_dcf",
+    "rate_interval",
     "rejection_curve",
     "sorted_scores",
 ]

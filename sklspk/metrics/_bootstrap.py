@@ -5,11 +5,23 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
+from sklspk.metrics._rate_interval import check_enough_speakers, rate_interval, widened_variance
 from sklspk.metrics._trials import check_trials
 from sklspk.utils import RandomState, check_count, check_number, draw_seed
 
 Metric: TypeAlias = Callable[[np.ndarray, np.ndarray], float]
+
+
+def _landmarks(metric: Metric, is_target: np.ndarray, scores: np.ndarray) -> list[float]:
+    """The metric for scores that are all right, that say nothing, and that are all wrong."""
+    finite = np.nan_to_num(scores, posinf=1e3, neginf=-1e3)
+    low, high = finite.min(), finite.max()
+    blank = np.full(len(scores), np.clip(0, low, high))
+    cases = np.where(is_target, high, low), blank, np.where(is_target, low, high)
+    with np.errstate(all="ignore"):
+        return [float(metric(is_target, case)) for case in cases]
 
 
 def bootstrap_interval(
@@ -23,9 +35,12 @@ def bootstrap_interval(
     n_resamples: int = 1000,
     random_state: RandomState = 0,
 ) -> tuple[float, float]:
-    """A percentile interval for a metric, from resampling speakers.
+    """A confidence interval for a metric, from resampling speakers.
 
     One speaker's trials rise and fall together, so resampling trials gives far too narrow a range.
+    The limits come from :func:`rate_interval`, with the metric scaled between its best and its
+    worst. They allow for a hard speaker whom the sample missed, so they are wide for few speakers.
+    Fewer than eight speakers with target trials are refused.
 
     Parameters
     ----------
@@ -36,6 +51,7 @@ def bootstrap_interval(
         Each trial's enrolled speaker. It is broadcast, so ``classes_`` serves for a score matrix.
     test_speakers : array-like, optional
         Each trial's test speaker, likewise. With it, speakers are resampled on both sides.
+        Give it if you can: without it, the interval of a minDCF is a little too narrow.
     confidence_level : float
     n_resamples : int
     random_state : int, NumPy generator or None
@@ -47,8 +63,7 @@ def bootstrap_interval(
     sides = np.array([np.broadcast_to(side, np.shape(y_score)).ravel() for side in given])
     names, codes = np.unique(sides, return_inverse=True)
     enrolled, tested = codes.reshape(2, -1)
-    if len(set(enrolled[is_target])) < 2:
-        raise ValueError("An interval over speakers needs target trials of at least two of them.")
+    check_enough_speakers(n_speakers := len(set(enrolled[is_target])))
     rng, values = np.random.default_rng(draw_seed(random_state)), list[float]()
     while len(values) < n_resamples:
         times = np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))
@@ -56,5 +71,24 @@ def bootstrap_interval(
         labels = np.repeat(is_target, repeats)
         if labels.any() and not labels.all():
             values.append(metric(labels, np.repeat(scores, repeats)))
-    low, high = np.quantile(values, [(1 - confidence_level) / 2, (1 + confidence_level) / 2])
-    return float(low), float(high)
+    found = np.array([metric(is_target, scores), *values])
+    if not np.isfinite(found).all():
+        raise ValueError("The metric is not finite on these trials. Clip any infinite scores.")
+    best, chance, worst = _landmarks(metric, is_target, scores)
+    span = worst - best
+    is_bounded = 0 < abs(span) < 1e6 * (1 + abs(found[0]))
+    if is_bounded and (abs((rates := (found - best) / span) - 0.5) < 0.5001).all():
+        rates, blank = rates.clip(0, 1), (chance - best) / span
+        limits = rate_interval(
+            rates[0],
+            rates[1:],
+            n_speakers=n_speakers,
+            confidence_level=confidence_level,
+            chance=blank if 0 < blank <= 1 else 0.5,
+        )
+        low, high = sorted(best + span * limit for limit in limits)
+        return low, high
+    # The metric has no best and worst to scale it by, as with d-prime.
+    deviation = widened_variance(found[1:], n_speakers, confidence_level) ** 0.5
+    reach = ndtri((1 + confidence_level) / 2) * deviation
+    return float(found[0] - reach), float(found[0] + reach)

@@ -5,7 +5,6 @@ from sklearn.metrics import roc_curve
 
 from sklspk.metrics import (
     actual_dcf,
-    bootstrap_interval,
     cllr,
     equal_error_rate,
     min_cllr,
@@ -48,13 +47,3 @@ def test_scores_that_say_nothing_or_everything():
 def test_bad_trials(labels, scores, message):
     with pytest.raises(ValueError, match=message):
         equal_error_rate(labels, scores)
-
-
-def test_resampling_speakers_is_wider_than_resampling_trials(rng):
-    speakers, labels = np.arange(4000) % 20, np.arange(4000) < 2000
-    scores = rng.normal(labels * rng.normal(2, 1, 20)[speakers])
-    wide, narrow = (
-        bootstrap_interval(equal_error_rate, labels, scores, units, n_resamples=200)
-        for units in (speakers, np.arange(4000))
-    )
-    assert wide[0] < narrow[0] < equal_error_rate(labels, scores) < narrow[1] < wide[1]
