@@ -2,7 +2,6 @@
 
 import matplotlib.pyplot as plt
 from _verification_data import command_line
-from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
 
 from sklspk import GMMUBMVerifier, MFCCFeaturizer, NoiseAugmenter, RIRReverberator
@@ -13,13 +12,10 @@ from sklspk.plot import RobustnessDisplay
 args = command_line(__doc__, "rooms.png")
 speech = load_folder(args.folder) if args.folder else make_speakers(19, 12)
 model = make_pipeline(MFCCFeaturizer(13, normalize="meanvar"), GMMUBMVerifier())
-split = StratifiedShuffleSplit(1, test_size=0.4, random_state=0)
 
 
 def study(conditions, **grid):
-    return robustness_curve(
-        model, speech.data, speech.target, conditions, param_grid=grid, cv=split
-    )
+    return robustness_curve(model, speech.data, speech.target, conditions, param_grid=grid, cv=3)
 
 
 sizes = [(3, 4, 2.5), (4, 4, 2.5), (5, 4, 2.5)]

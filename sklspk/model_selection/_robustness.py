@@ -1,63 +1,31 @@
-"""Cross-validation under noise and other conditions."""
+"""``robustness_curve``."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import (
-    BaseCrossValidator,
-    ParameterGrid,
-    StratifiedGroupKFold,
-    check_cv,
-)
+from sklearn.model_selection import ParameterGrid
 
 from sklspk.audio import object_array
 from sklspk.base import check_audio, check_speakers
-from sklspk.corruption import apply_condition, condition_stages, freeze_seeds, name_conditions
+from sklspk.corruption import condition_stages, freeze_seeds, name_conditions
+from sklspk.model_selection._folds import Folds, Split, make_folds
+from sklspk.model_selection._scoring import (
+    Scoring,
+    Sides,
+    check_sides,
+    error_names,
+    score_under,
+    verifies,
+)
 from sklspk.parallel import parallel_map
 from sklspk.typing import Condition, Conditions, Estimator, Labels, Params, Rows
 from sklspk.utils import RandomState, draw_seed
 
-Scorer: TypeAlias = Callable[..., float]
-Scoring: TypeAlias = str | Scorer | Sequence[str] | Mapping[str, str | Scorer] | None
 Grid: TypeAlias = Mapping[str, Sequence[object]] | Sequence[Mapping[str, Sequence[object]]] | None
-Split: TypeAlias = tuple[np.ndarray, np.ndarray]
-
-
-@dataclass(frozen=True)
-class _RobustnessScorer:
-    conditions: list[tuple[str, Estimator]]
-    scoring: Scoring
-    seed: int
-
-    def __call__(self, estimator: Estimator, X: Rows, y: Labels) -> float:
-        scorer = check_scoring(estimator, self.scoring)
-        heard = (apply_condition(condition, X, seed=self.seed) for _, condition in self.conditions)
-        return float(np.mean([scorer(estimator, rows, y) for rows in heard]))
-
-
-def make_robustness_scorer(
-    conditions: Conditions, *, scoring: Scoring = "accuracy", random_state: RandomState = None
-) -> Scorer:
-    """A scorer for searches: the mean score over the test rows under each condition.
-
-    The seed is drawn now, so every candidate hears the same noise.
-
-    Parameters
-    ----------
-    conditions : condition or list of (name, condition)
-        A condition is an audio stage, a pipeline of them, or None for clean speech.
-    scoring : str or scorer
-    random_state : int, NumPy generator or None
-        Seeds the conditions that have no seed of their own.
-    """
-    named = [(name, freeze_seeds(condition)) for name, condition in name_conditions(conditions)]
-    return _RobustnessScorer(named, scoring, draw_seed(random_state))
 
 
 def _settings(conditions: Conditions, param_grid: Grid) -> list[tuple[Params, Condition]]:
@@ -67,9 +35,16 @@ def _settings(conditions: Conditions, param_grid: Grid) -> list[tuple[Params, Co
     unused = {key for point in grid for key in point}
     for name, condition in name_conditions(conditions):
         own = cast(Estimator, condition).get_params() if condition_stages(condition) else {}
+        points = [
+            mine
+            for point in grid
+            if (
+                mine := {key: x for key, x in point.items() if key.removeprefix(f"{name}__") in own}
+            )
+            or not point
+        ]
         seen = set()
-        for point in grid:
-            mine = {key: x for key, x in point.items() if key.removeprefix(f"{name}__") in own}
+        for mine in points or [{}]:
             unused -= mine.keys()
             if (identity := tuple((key, id(x)) for key, x in mine.items())) not in seen:
                 seen.add(identity)
@@ -88,16 +63,15 @@ def _score_fold(
     estimator: Estimator,
     X: np.ndarray,
     y: np.ndarray,
-    settings: list[tuple[Params, Condition]],
+    settings: list[tuple[Params, Sides]],
     scoring: Scoring,
-    seed: int,
     split: Split,
 ) -> list[Params]:
     train, test = split
     fitted = clone(estimator).fit(X[train], y[train])
-    scorer, records = check_scoring(fitted, scoring), []
-    for columns, condition in settings:
-        score = scorer(fitted, apply_condition(condition, X[test], seed=seed), y[test])
+    records = []
+    for columns, sides in settings:
+        score = score_under(scoring, sides, fitted, X[test], y[test])
         records.append(columns | (score if isinstance(score, dict) else {"score": score}))
     return records
 
@@ -109,9 +83,10 @@ def robustness_curve(
     conditions: Conditions,
     *,
     param_grid: Grid = None,
-    cv: int | BaseCrossValidator | Iterable[Split] | None = None,
+    cv: Folds = None,
     groups: Labels | None = None,
     scoring: Scoring = None,
+    corrupt_enrollment: bool = False,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
     verbose: bool = False,
@@ -127,13 +102,19 @@ def robustness_curve(
         A condition is an audio stage, a pipeline of them, or None for clean speech.
     param_grid : dict or list of dicts, optional
         Values for the conditions' parameters. ``"snr_db"`` reaches every condition that has it,
-        and ``"name__snr_db"`` one of them.
+        and ``"name__snr_db"`` one of them. Each dict of a list adds rows only for the conditions
+        that it reaches. A condition that none reaches is tested once, as it is.
     cv : int or splitter, optional
-        Folds, 5 by default. They are stratified, and keep each of the ``groups`` together.
+        At most this many folds, 5 by default. They hold out each ``Audio.session`` in turn, and
+        speakers with one session only train. If fewer than two speakers have several sessions,
+        the folds are stratified by speaker. With a verification scorer they hold out speakers.
+        A splitter is used as it is.
     groups : array-like, optional
-        Pass the corpus's ``sessions`` to test on sessions that training has not heard.
+        Rows to keep together, in place of those sessions or speakers.
     scoring : str, scorer, list or dict, optional
         By default the estimator's own score, which is accuracy.
+    corrupt_enrollment : bool
+        With a verification scorer, apply each condition to the enrollment as well as the tests.
     n_jobs : int, optional
         Folds to run at once.
     random_state : int, NumPy generator or None
@@ -146,15 +127,22 @@ def robustness_curve(
     DataFrame
         One row for each fold and setting, with the columns ``fold``, ``condition``, one for each
         parameter of the grid (empty where a condition lacks it), and ``score`` or the metrics.
+        ``attrs["notes"]`` lists what the folds could not hold out or test, and is otherwise empty.
+        ``attrs["errors"]`` names the error in each column that holds minus one, such as the EER.
     """
     rows = object_array(check_audio(X, "robustness_curve"))
     y = check_speakers(y, len(rows), "robustness_curve")
-    settings = [(columns, freeze_seeds(one)) for columns, one in _settings(conditions, param_grid)]
-    if groups is not None and (cv is None or isinstance(cv, int)):
-        cv = StratifiedGroupKFold(cv or 5)
+    check_sides(scoring, corrupt_enrollment)
+    frozen = [(columns, freeze_seeds(one)) for columns, one in _settings(conditions, param_grid)]
+    seed = draw_seed(random_state)
+    settings = [
+        (columns, Sides().then(one, one if corrupt_enrollment else None, seed))
+        for columns, one in frozen
+    ]
+    splits, notes = make_folds(rows, y, cv, groups, verification=verifies(scoring))
     folds = parallel_map(
-        partial(_score_fold, estimator, rows, y, settings, scoring, draw_seed(random_state)),
-        list(check_cv(cv, y, classifier=True).split(rows, y, groups)),
+        partial(_score_fold, estimator, rows, y, settings, scoring),
+        splits,
         n_jobs=n_jobs,
         progress="Folds" if verbose else None,
         prefer="processes",
@@ -162,5 +150,5 @@ def robustness_curve(
     table = pd.DataFrame([{"fold": i, **row} for i, fold in enumerate(folds) for row in fold])
     leading = ["fold", *dict.fromkeys(key for columns, _ in settings for key in columns)]
     scores = [name for name in table if name not in leading]
-    table.attrs["scores"] = scores
+    table.attrs.update(scores=scores, errors=error_names(scoring), notes=notes)
     return table[leading + scores]

@@ -1,42 +1,55 @@
 """``make_verification_scorer``."""
 
+from dataclasses import dataclass
+from typing import cast
+
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from sklspk.base import as_rows, check_speakers
 from sklspk.composition import enroll, score_speakers, take
-from sklspk.corruption import apply_condition, freeze_seeds
-from sklspk.metrics import Metric, equal_error_rate
-from sklspk.model_selection._robustness import Scorer
+from sklspk.corruption import freeze_seeds
+from sklspk.metrics import Metric, actual_dcf, cllr, equal_error_rate, min_cllr, min_dcf
+from sklspk.model_selection._scoring import Scorer, SidedScorer, Sides, heard
 from sklspk.trials import enrollment_rows, read_sessions, sessions_or_rows
 from sklspk.typing import Condition, Estimator, Labels, Rows
 from sklspk.utils import RandomState, draw_seed
 
 _NAME = "The verification scorer"
+_ERRORS = (
+    (equal_error_rate, "EER"),
+    (min_dcf, "minDCF"),
+    (actual_dcf, "actDCF"),
+    (cllr, "Cllr"),
+    (min_cllr, "minCllr"),
+)
 
 
-class _VerificationScorer:
-    def __init__(
-        self, condition: Condition, enrollment: Condition, metric: Metric, seed: int
-    ) -> None:
-        self.condition, self.enrollment, self.metric, self.seed = (
-            condition,
-            enrollment,
-            metric,
-            seed,
-        )
+@dataclass(frozen=True)
+class _VerificationScorer(SidedScorer):
+    condition: Condition
+    enrollment: Condition
+    metric: Metric
+    seed: int
+
+    @property
+    def verifies(self) -> bool:
+        return True
+
+    @property
+    def errors(self) -> dict[str, str]:
+        function = getattr(self.metric, "func", self.metric)  # through functools.partial
+        own = getattr(function, "__name__", "")
+        known = (name for metric, name in _ERRORS if metric is function)
+        return {"score": next(known, own if own.isidentifier() else "Error")}
 
     def get_metadata_routing(self) -> MetadataRequest:
         request = MetadataRequest(owner="make_verification_scorer")
         request.score.add_request(param="sessions", alias=True)
         return request
 
-    def _heard(self, condition: Condition, X: Rows, mask: np.ndarray) -> Rows:
-        rows = take(X, np.flatnonzero(mask))
-        return rows if condition is None else apply_condition(condition, rows, seed=self.seed)
-
-    def __call__(
-        self, estimator: Estimator, X: Rows, y: Labels, sessions: Labels | None = None
+    def score_under(
+        self, sides: Sides, estimator: Estimator, X: Rows, y: Labels, sessions: Labels | None
     ) -> float:
         X = as_rows(X, _NAME)
         y = check_speakers(y, len(X), _NAME)
@@ -52,8 +65,10 @@ class _VerificationScorer:
                 f"{_NAME} has no target trials: no speaker of this fold has two sessions. Use "
                 "fewer folds, or add recordings from other days."
             )
-        gallery = enroll(estimator, self._heard(self.enrollment, X, enrolled), y[enrolled])
-        scores = score_speakers(gallery, self._heard(self.condition, X, ~enrolled))
+        sides = sides.then(self.condition, self.enrollment, self.seed)
+        first, later = (take(X, np.flatnonzero(mask)) for mask in (enrolled, ~enrolled))
+        gallery = enroll(estimator, heard(sides.enrollment, first), y[enrolled])
+        scores = score_speakers(gallery, heard(sides.test, later))
         return -self.metric(y[~enrolled, None] == gallery.classes_, scores)
 
 
@@ -67,7 +82,8 @@ def make_verification_scorer(
     """A scorer for searches that gives minus the EER on a fold's unseen speakers.
 
     Each speaker with several sessions is enrolled from the first, and tested on the others.
-    Speakers with one session are impostors only. Use it with ``GroupKFold`` and ``groups=y``.
+    Speakers with one session are impostors only. In a search, use it with ``GroupKFold`` and
+    ``groups=y``; ``robustness_curve`` holds out speakers by itself.
     Sessions are read from the ``Audio`` rows, or passed as ``sessions`` by metadata routing.
 
     Parameters
@@ -80,4 +96,4 @@ def make_verification_scorer(
         Seeds the conditions that have no seed of their own, once for all candidates.
     """
     sides = freeze_seeds(condition), freeze_seeds(enrollment)
-    return _VerificationScorer(*sides, metric, draw_seed(random_state))
+    return cast(Scorer, _VerificationScorer(*sides, metric, draw_seed(random_state)))

@@ -1,6 +1,7 @@
 """``RobustnessDisplay``."""
 
-from typing import TYPE_CHECKING, Any, Self
+import textwrap
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import pandas as pd
 
@@ -10,7 +11,10 @@ from sklspk.typing import Conditions, Estimator, Labels, Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.text import Annotation
 
+_NOTE = "sklspk-note"
+_LETTERS_PER_INCH = 15
 _AXIS_LABELS = {
     "snr_db": "SNR (dB)",
     "noise_percent": "Noise (%)",
@@ -21,6 +25,9 @@ _AXIS_LABELS = {
 
 class RobustnessDisplay(Display):
     """Score against a condition's parameter: the mean over folds, and a band of one deviation.
+
+    An error that a scorer negated, such as the EER, is drawn positive under its own name. The
+    table's ``attrs["notes"]`` are written under the axes.
 
     Parameters
     ----------
@@ -38,6 +45,7 @@ class RobustnessDisplay(Display):
     Attributes
     ----------
     ax_, figure_, lines_
+    note_ : matplotlib Annotation, or None
     """
 
     def __init__(
@@ -79,6 +87,8 @@ class RobustnessDisplay(Display):
         x = self.x or [name for name in names[: names.index(self.score)] if name not in scores][-1]
         others = [name for name in names if name not in ("fold", x, self.score, *scores)]
         table = self.results.copy()
+        if error := self._error():
+            table[self.score] = 0 - table[self.score]
         if not pd.api.types.is_numeric_dtype(table[x]):
             table[x] = table[x].map(str, na_action="ignore")
         labels = [
@@ -97,8 +107,31 @@ class RobustnessDisplay(Display):
             low, high = (mean - spread).clip(by_x.min()), (mean + spread).clip(None, by_x.max())
             ax.fill_between(mean.index, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
             self.lines_.append(line)
-        self._label(_AXIS_LABELS.get(x.split("__")[-1], x), self.score.capitalize())
+        self._label(_AXIS_LABELS.get(x.split("__")[-1], x), error or self.score.capitalize())
+        self.note_ = _write_notes(ax, self.results.attrs.get("notes", []))
         return self
+
+    def _error(self) -> str | None:
+        if "errors" in self.results.attrs:
+            return self.results.attrs["errors"].get(self.score)
+        # A CSV file, or a join of unlike tables, loses the attrs. Only the sign is left to go by.
+        scores = self.results[self.score]
+        return "Error" if scores.min() < 0 and scores.max() <= 0 else None
+
+
+def _write_notes(ax: "Axes", notes: list[str]) -> "Annotation | None":
+    """Under the x label, together with the notes of any curve that is already on these axes."""
+    note = next((cast("Annotation", text) for text in ax.texts if text.get_gid() == _NOTE), None)
+    if not notes:
+        return note
+    if note is None:
+        note = ax.annotate("", (0.5, 0), (0, -4), ax.xaxis.label, "offset points")
+        note.set(ha="center", va="top", size="small", gid=_NOTE)
+    width = max(30, round(_LETTERS_PER_INCH * ax.bbox.width / ax.figure.dpi))
+    written = note.get_text().replace("\n", " ")
+    text = " ".join([written, *(one for one in notes if one not in written)])
+    note.set_text(textwrap.fill(text.strip(), width))
+    return note
 
 
 def _words(column: pd.Series) -> list[str]:

@@ -51,3 +51,10 @@ def test_identical_candidates_get_identical_scores(model, speech, random_state):
     search = GridSearchCV(model, {"gmmclassifier__max_iter": [2, 2]}, scoring=scorer, cv=2)
     first, second = search.fit(speech.data, speech.target).cv_results_["mean_test_score"]
     assert first == second
+
+
+def test_each_dict_of_a_grid_adds_rows_only_where_it_reaches(model, speech):
+    conditions = [("clean", None), ("hiss", NoiseAugmenter("white")), ("hum", NoiseAugmenter())]
+    grid = [{"hiss__snr_db": [0, 10]}, {"hum__snr_db": [5]}]
+    table = robustness_curve(model, speech.data, speech.target, conditions, param_grid=grid, cv=2)
+    assert list(table.query("fold == 0")["condition"]) == ["clean", "hiss", "hiss", "hum"]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,11 +14,17 @@ from sklspk import (
     NoiseAugmenter,
     PLDAScorer,
     ScoreNormalizer,
+    as_audio,
     enroll,
     score_speakers,
 )
 from sklspk.metrics import equal_error_rate
-from sklspk.model_selection import make_verification_scorer, score_trials
+from sklspk.model_selection import (
+    make_robustness_scorer,
+    make_verification_scorer,
+    robustness_curve,
+    score_trials,
+)
 
 
 @pytest.fixture
@@ -78,3 +86,53 @@ def test_trials_on_vectors_equal_the_full_matrix(vectors, rng):
     np.testing.assert_allclose(
         score_trials(model, pairs, pd.DataFrame(X)), full[pairs[:, 1], pairs[:, 0]]
     )
+
+
+def mean_target(is_target, scores):
+    return scores[is_target].mean()
+
+
+@pytest.mark.parametrize("both", [False, True])
+def test_a_condition_reaches_the_enrollment_only_if_asked(model, speech, both):
+    X, y, noise = speech.data, speech.target, NoiseAugmenter("white", 0, random_state=0)
+    plain, sides = make_verification_scorer(metric=mean_target), {"corrupt_enrollment": both}
+    direct = make_verification_scorer(noise, enrollment=noise if both else None, metric=mean_target)
+    wrapped = make_robustness_scorer(noise, scoring=plain, **sides)
+    expected = robustness_curve(model, X, y, None, scoring=direct)["score"]
+    assert len(expected) == 3
+    for condition, scoring, column in [
+        (noise, plain, "score"),
+        (noise, {"mine": plain}, "mine"),
+        (noise, [make_verification_scorer(), plain], "mean_target"),
+        (None, wrapped, "score"),
+        (None, make_robustness_scorer(noise, scoring={"mine": plain}, **sides), "mine"),
+    ]:
+        table = robustness_curve(model, X, y, condition, scoring=scoring, **sides)
+        np.testing.assert_allclose(table[column], expected, rtol=1e-5)
+        assert table.attrs["errors"][column] == "mean_target"
+        assert not table.attrs["notes"]
+    folds = {"cv": GroupKFold(2), "groups": y, "error_score": "raise"}
+    searched = (cross_val_score(model, X, y, scoring=one, **folds) for one in (wrapped, direct))
+    np.testing.assert_allclose(*searched, rtol=1e-5)
+
+
+def test_sessions_are_routed_through_a_robustness_scorer(model, speech):
+    bare = as_audio([row.samples for row in speech.data], 16000)
+    scorer = make_robustness_scorer(None, scoring=make_verification_scorer(metric=mean_target))
+    run = partial(cross_val_score, model, y=speech.target, scoring=scorer, cv=GroupKFold(2))
+    with sklearn.config_context(enable_metadata_routing=True):
+        routed = run(bare, params={"groups": speech.target, "sessions": speech.sessions})
+    np.testing.assert_allclose(routed, run(speech.data, groups=speech.target), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "params", "message"),
+    [
+        (27, {"scoring": make_verification_scorer()}, "four speakers"),
+        (54, {"scoring": ["accuracy", make_verification_scorer()]}, "separate calls"),
+        (54, {"corrupt_enrollment": True}, "no other scorer"),
+    ],
+)
+def test_curves_that_cannot_be_drawn(model, speech, n_rows, params, message):
+    with pytest.raises(ValueError, match=message):
+        robustness_curve(model, speech.data[:n_rows], speech.target[:n_rows], None, **params)

@@ -2,8 +2,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
-from sklspk import MulticonditionClassifier, NoiseAugmenter
+from sklspk import (
+    GMMUBMVerifier,
+    MFCCFeaturizer,
+    MulticonditionClassifier,
+    NoiseAugmenter,
+    as_audio,
+)
+from sklspk.model_selection import make_verification_scorer, robustness_curve
 from sklspk.plot import RejectionDisplay, RobustnessDisplay, StreamReliabilityDisplay
 
 
@@ -40,6 +48,30 @@ def test_robustness_from_an_estimator(model, speech):
     )
     assert display.ax_.get_xlabel() == "SNR (dB)"
     assert list(display.lines_[0].get_xdata()) == [0, 9]
+
+
+@pytest.mark.filterwarnings("ignore:.*knows no sessions")
+def test_robustness_draws_an_error_upright_and_shows_the_notes_once(speech):
+    table = robustness_curve(
+        make_pipeline(MFCCFeaturizer(), GMMUBMVerifier(4)),
+        as_audio([row.samples for row in speech.data], 16000),
+        speech.target,
+        NoiseAugmenter("white"),
+        param_grid={"snr_db": [-10]},
+        scoring=make_verification_scorer(),
+    )
+    assert table["score"].mean() < -0.1
+    display = RobustnessDisplay(table).plot()
+    assert display.ax_.get_ylabel() == "EER"
+    assert display.lines_[0].get_ydata()[0] == pytest.approx(-table["score"].mean())
+    note = RobustnessDisplay(table).plot(display.ax_).note_
+    assert note is display.note_
+    assert note.get_text().count("no sessions") == 1
+    display.figure_.canvas.draw()
+    assert display.figure_.bbox.contains(*note.get_window_extent().p0)
+    table.attrs.clear()
+    bare = RobustnessDisplay(table).plot()
+    assert (bare.ax_.get_ylabel(), bare.note_) == ("Error", None)
 
 
 def test_rejection_starts_at_the_accuracy(model, speech):
