@@ -17,6 +17,12 @@ from sklspk.audio._audio import (
 from sklspk.audio._containers import decode_container
 from sklspk.audio._files import AUDIO_EXTENSIONS, file_stamp, find_audio_files
 from sklspk.audio._mono import read_mono
+from sklspk.audio._offsets import (
+    response_without_offset,
+    signal_power,
+    usable_signal,
+    without_offset,
+)
 from sklspk.audio._recordings import (
     NOT_SAVED,
     Recording,
@@ -70,6 +76,10 @@ __all__ = [
     "read_usable",
     "recipe",
     "resample",
+    "response_without_offset",
     "row_key",
+    "signal_power",
     "source_header",
+    "usable_signal",
+    "without_offset",
 ]

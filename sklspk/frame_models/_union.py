@@ -150,7 +150,9 @@ class UnionGMMClassifier(SpeakerMixtures):
 
     def _missing_streams(self, frames: np.ndarray) -> np.ndarray:
         """Those with a column of nothing but zeros, as a narrow band leaves them."""
-        return (~frames.any(axis=0)).reshape(-1, self.stream_size).any(axis=1)
+        return (
+            np.count_nonzero(frames.any(axis=0).reshape(-1, self.stream_size), 1) < self.stream_size
+        )
 
     def _score_row(self, models: UnionModels, frames: np.ndarray) -> np.ndarray:
         models = without_streams(models, self._missing_streams(frames))

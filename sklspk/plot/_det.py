@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from sklspk.composition import score_speakers
 from sklspk.metrics import det_curve, equal_error_rate
 from sklspk.plot._axes import Display
-from sklspk.typing import Estimator, Labels, Rows
+from sklspk.typing import Estimator, Labels, Params, Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +69,7 @@ class DETDisplay(Display):
         """Draw on ``ax``, or on a new figure."""
         ax, rates = self._use_axes(ax), np.array([self.false_accept_rate, self.miss_rate])
         eer = None if self.eer is None else f"EER {100 * self.eer:.2f} %"
-        style = {"label": ", ".join(filter(None, [self.name, eer]))} | line_params
+        style: Params = {"label": ", ".join(filter(None, [self.name, eer]))} | line_params
         (self.line_,) = ax.plot(*ndtri(rates.clip(1e-9, 1 - 1e-9)), **style)
         if self.eer:
             ax.plot(ndtri(self.eer), ndtri(self.eer), "o", color=self.line_.get_color())

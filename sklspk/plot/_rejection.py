@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklspk.composition import confidence
 from sklspk.metrics import rejection_curve
 from sklspk.plot._axes import Display
-from sklspk.typing import Estimator, Rows
+from sklspk.typing import Estimator, Params, Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,7 +58,7 @@ class RejectionDisplay(Display):
 
     def plot(self, ax: "Axes | None" = None, **line_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
-        style = {"label": self.name} | line_params
+        style: Params = {"label": self.name} | line_params
         percents = 100 * np.array([self.rejection_rate, self.accuracy])
         (self.line_,) = self._use_axes(ax).plot(*percents, **style)
         self._label("Rejected (%)", "Accuracy on the rest (%)")

@@ -7,7 +7,7 @@ import numpy as np
 from sklspk.base import is_recording
 from sklspk.composition import final_input, final_step, is_wrapper
 from sklspk.plot._axes import Display
-from sklspk.typing import Estimator, Rows
+from sklspk.typing import Estimator, Params, Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,7 @@ class StreamReliabilityDisplay(Display):
 
     def plot(self, ax: "Axes | None" = None, **image_params: Any) -> Self:
         """Draw on ``ax``, or on a new figure."""
-        style = {
+        style: Params = {
             "origin": "lower",
             "aspect": "auto",
             "interpolation": "nearest",

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from sklspk.metrics import sorted_scores
 from sklspk.plot._axes import Display
+from sklspk.typing import Params
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +49,7 @@ class TippettDisplay(Display):
         for label, ratios in [("Same speaker", self.same), ("Different speakers", self.different)]:
             rising = np.sort(ratios)
             above = np.linspace(100, 0, len(rising) + 1)
-            style = {"label": label, "drawstyle": "steps-post"} | line_params
+            style: Params = {"label": label, "drawstyle": "steps-post"} | line_params
             self.lines_ += ax.plot(np.r_[rising[0], rising], above, **style)
         ax.axvline(0, color="grey", linewidth=0.8)
         if self.case is not None:

@@ -61,7 +61,7 @@ def _reaches_the_top(x: np.ndarray, probes: np.ndarray) -> bool:
             for i in range(size):
                 total += probe[i] * block[i]
             top += total * total
-        votes += top > _SURELY_WIDE * power
+        votes += int(top > _SURELY_WIDE * power)
     return 3 * votes >= 2 * _PROBED_BLOCKS
 
 

@@ -150,8 +150,8 @@ class ScoreCalibrator(LogRatioWrapper):
     """Turn scores into natural log-likelihood ratios: 0 is even odds, and 4.6 is 100 to 1.
 
     Around a pipeline from audio, the map depends on the seconds of speech, the noise and the band
-    of both the test and the enrollment. ``fit`` learns that from copies of its rows. For a clip that
-    is not speech, or is worse than any of those copies, the ratio shrinks towards even odds.
+    of both the test and the enrollment. ``fit`` learns that from copies of its rows. For a clip
+    that is not speech, or is worse than any copy, the ratio shrinks towards even odds.
 
     ``fit`` trains the estimator ``n_folds + 1`` times, unless it is frozen. For scores made
     elsewhere, use ``fit_scores`` and ``transform_scores`` with no estimator.

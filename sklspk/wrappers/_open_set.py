@@ -73,6 +73,7 @@ class OpenSetClassifier(ClipAwareWrapper):
     """
 
     state_version = 2
+    probes_: Rows | None
 
     def __init__(
         self,
@@ -145,7 +146,7 @@ class OpenSetClassifier(ClipAwareWrapper):
 
     def _learn(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
         given = household_tuning() if self._is_household(X, y) else self.tuning
-        self.tuning_ = copy.deepcopy(given) or tune_on_strangers(
+        self.tuning_ = copy.deepcopy(given or {}) or tune_on_strangers(
             self.members(kind_of(X))[0], X, y, sessions
         )
         self.tuned_range_, self.probes_ = self.tuning_["range"], None

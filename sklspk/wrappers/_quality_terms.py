@@ -30,7 +30,7 @@ def qualities(X: Rows, stage: str, n_jobs: int | None = 1) -> np.ndarray:
 
 
 def pooled(table: np.ndarray, speakers: np.ndarray) -> np.ndarray:
-    """Each speaker's quality, sorted by name: the sum of the seconds, and their mean of the rest."""
+    """Each speaker's quality, sorted by name: the sum of the seconds, and the mean of the rest."""
     codes, seconds = np.unique(speakers, return_inverse=True)[1], table[:, 0] + 1e-9
     totals = np.bincount(codes, seconds)
     means = (np.bincount(codes, seconds * column) / totals for column in table.T[1:])

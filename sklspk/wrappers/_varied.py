@@ -66,7 +66,7 @@ def even_rows(X: Rows, y: np.ndarray, stage: str) -> tuple[Rows, np.ndarray]:
     """X without repeats and with long rows cut into utterances; and the row that each came from."""
     if (kind := kind_of(X)) == "vectors" or isinstance(X, MemberBatch):
         return X, np.arange(len(X))
-    rows = check_audio(X, stage) if kind == "audio" else check_frames(X, stage)
+    rows: list[Any] = check_audio(X, stage) if kind == "audio" else check_frames(X, stage)
     cut = list(map_rows(_pieces, rows, stage))
     kept = distinct_rows(rows, np.unique(y, return_inverse=True)[1])
     return [piece for row in kept for piece in cut[row]], np.repeat(
