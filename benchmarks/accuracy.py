@@ -3,11 +3,12 @@
 import argparse
 import time
 
+from accuracy_arrival import as_it_arrives, narrow_verification, strangers
 from accuracy_identification import identification
 from accuracy_pitch import channels, forensics, jfk, pitch
 from accuracy_presets import preset_identifier, preset_verifier
 from accuracy_rooms import degradation, enhancement, separation, simulated_rooms
-from accuracy_verification import multicondition, open_set, verification
+from accuracy_verification import multicondition, verification
 from protocols import DATA
 
 TABLES = {
@@ -16,7 +17,9 @@ TABLES = {
         identification,
         verification,
         multicondition,
-        open_set,
+        as_it_arrives,
+        narrow_verification,
+        strangers,
         separation,
         enhancement,
         simulated_rooms,

@@ -3,7 +3,7 @@
 import time
 
 import pandas as pd
-from protocols import DATA, decoded, load_protocol, noise
+from protocols import DATA, by_telephone, decoded, load_protocol, noise
 from sklearn.pipeline import make_pipeline
 
 from sklspk import (
@@ -24,6 +24,7 @@ def accuracy_table(models: dict) -> pd.DataFrame:
     train, test = protocol["train"], protocol["test"]
     heard = {"clean": decoded(test.data)}
     heard |= {f"{n} {snr} dB": decoded(noise(n, snr).corrupt(test.data)) for n, snr in NOISES}
+    heard["telephone"] = by_telephone(test.data)
     rows = {}
     for name, model in models.items():
         start = time.perf_counter()

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 from accuracy_identification import accuracy_table
 from accuracy_verification import eer
-from protocols import DATA, decoded, far_field, verification_protocol
+from protocols import (
+    DATA,
+    at_8_khz,
+    by_telephone,
+    decoded,
+    far_field,
+    padded,
+    verification_protocol,
+)
 from sklearn.pipeline import make_pipeline
 
 from sklspk import CosineScorer, enroll
@@ -40,10 +48,7 @@ def peer() -> dict:
 
 def preset_identifier() -> pd.DataFrame:
     """Accuracy in % on identify-short."""
-    presets = {
-        "make_identifier()": make_identifier(random_state=0),
-        "make_identifier(noise, rir)": make_identifier(**OWN_SOUNDS),
-    }
+    presets = {"make_identifier(noise, rir)": make_identifier(**OWN_SOUNDS)}
     return accuracy_table(presets | peer())
 
 
@@ -51,10 +56,7 @@ def preset_verifier() -> pd.DataFrame:
     """EER in % on verify.csv."""
     background, enrollment, test = verification_protocol()
     far, rows = decoded(far_field("test").fit_transform(test.data)), {}
-    presets = {
-        "make_verifier()": make_verifier(random_state=0),
-        "make_verifier(noise, rir)": make_verifier(**OWN_SOUNDS),
-    }
+    presets = {"make_verifier(noise, rir)": make_verifier(**OWN_SOUNDS)}
     for name, model in (presets | peer()).items():
         training = enrollment if name == "Resemblyzer" else background  # which it does not use
         start = time.perf_counter()
@@ -64,4 +66,12 @@ def preset_verifier() -> pd.DataFrame:
         start = time.perf_counter()
         rows[name] = {"clean": eer(gallery), "far-field": eer(gallery, far), "fit s": fit_time}
         rows[name]["ms a clip"] = 1e3 * (time.perf_counter() - start) / (2 * len(far))
+        rows[name]["telephone tests"] = eer(gallery, by_telephone(test.data))
+        for column, change in [
+            ("telephone", by_telephone),
+            ("8 kHz", at_8_khz),
+            ("padded", lambda X: padded(X, 8, -38)),
+        ]:
+            alike = enroll(model, change(enrollment.data), enrollment.target)
+            rows[name][f"{column}, both sides"] = eer(alike, change(test.data))
     return pd.DataFrame(rows).T

@@ -1,19 +1,15 @@
 """Verification across sessions, in noise, and open-set identification."""
 
-import numpy as np
 import pandas as pd
-from protocols import DATA, decoded, far_field, verification_protocol
+from protocols import decoded, far_field, verification_protocol
 from sklearn.pipeline import make_pipeline
 
 from sklspk import (
-    Audio,
     CosineScorer,
     GMMUBMVerifier,
     IVectorExtractor,
     MFCCFeaturizer,
     MulticonditionClassifier,
-    NoiseAugmenter,
-    OpenSetClassifier,
     PLDAScorer,
     ScoreCalibrator,
     ScoreFusion,
@@ -84,37 +80,3 @@ def multicondition() -> pd.DataFrame:
     }
     galleries = ((name, trained_gallery(model)) for name, model in models.items())
     return pd.DataFrame({n: {"clean": eer(g), "far-field": eer(g, far)} for n, g in galleries}).T
-
-
-def open_set() -> pd.DataFrame:
-    """OpenSetClassifier asked for 5 % false accepts; all in %."""
-    background, enrollment, test = verification_protocol()
-    noises = NoiseAugmenter(DATA / "noise/test", noise_percent=100, random_state=0)
-    no_speech = decoded(noises.corrupt(test.data[:100]))
-
-    def rates(gallery) -> dict[str, float]:
-        said, member = gallery.predict(test.data), np.isin(test.target, gallery.classes_)
-        return {
-            "strangers accepted": 100 * np.mean(said[~member] != "unknown"),
-            "members rejected": 100 * np.mean(said[member] == "unknown"),
-            "members misnamed": 100
-            * np.mean(((said != "unknown") & (said != test.target))[member]),
-            "noise accepted": 100 * np.mean(gallery.predict(no_speech) != "unknown"),
-        }
-
-    def rows_of(names) -> tuple[list, np.ndarray]:
-        rows = np.flatnonzero(np.isin(enrollment.target, names))
-        return [enrollment.data[row] for row in rows], enrollment.target[rows]
-
-    def household(names):
-        clips = [np.concatenate([row.samples for row in rows_of([name])[0]]) for name in names]
-        return OpenSetClassifier().fit([Audio(clip[: 20 * 16000], 16000) for clip in clips], names)
-
-    names = np.unique(enrollment.target)
-    groups = {"Household: 5 people, 20 s each": map(household, np.split(names, 8))}
-    for label, model in [("GMM-UBM", gmm_ubm()), ("i-vector", ivectors())]:
-        fitted = OpenSetClassifier(model).fit(background.data, background.target)
-        for size in (5, 20):
-            halves = np.split(names, len(names) // size)
-            groups[f"{label}, {size} enrolled"] = [fitted.enroll(*rows_of(some)) for some in halves]
-    return pd.DataFrame({n: pd.DataFrame(map(rates, some)).mean() for n, some in groups.items()}).T

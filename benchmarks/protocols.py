@@ -4,10 +4,12 @@ import os
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Bunch
 
-from sklspk import Audio, NoiseAugmenter, RIRReverberator
+from sklspk import Audio, NoiseAugmenter, RIRReverberator, TelephoneChannel
+from sklspk.audio import resample
 from sklspk.datasets import load_manifest
 
 DATA = Path(os.environ.get("SKLSPK_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
@@ -51,7 +53,7 @@ def verification_protocol() -> tuple[Bunch, Bunch, Bunch]:
     """The background, enrollment and test rows of verify.csv, decoded."""
     protocol = load_protocol("verify")
     for rows in protocol.values():
-        rows.data = decoded(rows.data)
+        rows.data = np.array(decoded(rows.data))
     return protocol["background"], protocol["enroll"], protocol["test"]
 
 
@@ -64,3 +66,28 @@ def noise(name: str, snr_db: float | tuple[float, float], seed: int = 0) -> Nois
         "white": "white",
     }
     return NoiseAugmenter(sources[name], snr_db, random_state=seed)
+
+
+def at_8_khz(rows) -> list[Audio]:
+    return [Audio(resample(x.samples, x.sample_rate, 8000), 8000, session=x.session) for x in rows]
+
+
+def by_telephone(rows, codec: str = "alaw") -> list[Audio]:
+    return decoded(TelephoneChannel(codec, random_state=0).corrupt(rows))
+
+
+def padded(rows, seconds: float, level_db: float | None = None) -> list[Audio]:
+    """Each row at a random place within that much more pink room tone, or zeros."""
+    rng, out = np.random.default_rng(0), []
+    for number, row in enumerate(rows):
+        padding = np.resize(row.samples, round(seconds * row.sample_rate))
+        if level_db is None:
+            padding[:] = 0
+        else:
+            tone = NoiseAugmenter("pink", noise_percent=100, random_state=number)
+            padding = tone.corrupt([Audio(padding, row.sample_rate)])[0].samples * 10 ** (
+                level_db / 20
+            )
+        before, after = np.split(padding, [rng.integers(len(padding))])
+        out.append(Audio(np.r_[before, row.samples, after], row.sample_rate, session=row.session))
+    return out

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from sklspk import GMMUBMVerifier, MFCCFeaturizer, OpenSetClassifier
-from sklspk.datasets import load_manifest
+from sklspk.datasets import load_manifest, make_speakers
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifest", help="whose rows with the role 'background' are used")
@@ -19,13 +19,17 @@ corpus = load_manifest(parser.parse_args().manifest)
 background = (corpus.frame["role"] == "background").to_numpy()
 
 verifier = make_pipeline(MFCCFeaturizer(n_jobs=-1), GMMUBMVerifier(256, n_jobs=-1))
-model = OpenSetClassifier(verifier).fit(corpus.data[background], corpus.target[background])
-ubm, (centre, log_spread, tail) = model.estimator_[-1].ubm_, model.tuning_["unheard"]
+X, y = corpus.data[background], corpus.target[background]
+tuning = OpenSetClassifier(verifier).fit(X, y).tuning_
+# The model should know synthetic voices too, as the examples use them. They are no fair strangers.
+voices = make_speakers(120, 3, duration=4, random_state=2**20)
+model = verifier.fit(np.r_[X, voices.data], np.r_[y, voices.target])[-1]
+centre, log_spread, tail = tuning["unheard"]
 np.savez_compressed(
     Path(__file__).parents[1] / "sklspk/wrappers/household_model.npz",
-    **{name: np.float32(array) for name, array in ubm.mixture_._asdict().items()},
-    nuisance=np.float16(model.estimator_[-1].nuisance_),
-    range=model.tuning_["range"],
+    **{name: np.float32(array) for name, array in model.ubm_.mixture_._asdict().items()},
+    nuisance=np.float16(model.nuisance_),
+    range=tuning["range"],
     centre=centre,
     log_spread=log_spread,
     tail=tail,

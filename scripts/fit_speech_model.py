@@ -29,7 +29,9 @@ noises = sorted(folder for folder in (data / "noise/train").iterdir() if folder.
 
 
 def noise_alone(source, count):
-    alone = NoiseAugmenter(source, noise_percent=100, random_state=0).corrupt(speech[:count])
+    alone = NoiseAugmenter(source, noise_percent=100, random_state=0).corrupt(
+        np.resize(speech, count)
+    )
     # There are few recordings, so each excerpt is played at a speed of its own.
     speeds = 100 * rng.integers(110, 230, count)
     return [
@@ -55,7 +57,7 @@ def in_channels(rows):
 
 
 other = [
-    row for folder in noises for row in noise_alone(folder, 900 if folder.name == "music" else 300)
+    row for folder in noises for row in noise_alone(folder, 1800 if folder.name == "music" else 300)
 ]
 other += noise_alone(["white", "pink", "brown", "tonal"], 200)
 noisy = NoiseAugmenter([data / "noise/train", "white", "pink", "brown"], (0, 20))
@@ -63,7 +65,7 @@ speaking = in_channels(speech) + cues(speech, noisy) + cues(speech[::2], RIRReve
 X = np.array(speaking + in_channels(other))
 y = np.arange(len(X)) < len(speaking)
 scaler = StandardScaler().fit(X)
-network = MLPClassifier(12, "tanh", alpha=0.1, max_iter=500, random_state=0)
+network = MLPClassifier(24, "tanh", alpha=0.03, max_iter=500, random_state=0)
 network.fit(scaler.transform(X), y)
 hidden = network.coefs_[0] / scaler.scale_[:, None]
 np.savez(

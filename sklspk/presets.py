@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from sklspk.audio import Recordings
-from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator
+from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator, TelephoneChannel
 from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
 from sklspk.features import LogMelFeaturizer, MFCCFeaturizer, Normalization, SubbandFeaturizer
 from sklspk.frame_models import GMMUBMVerifier, UnionGMMClassifier
@@ -32,6 +32,11 @@ def _far_room(rir: Recordings | None) -> Estimator:
     if rir is None:
         return RIRReverberator()
     return make_pipeline(RIRReverberator(rir, channel=0), RandomEqualizer(2.0))
+
+
+def _telephone(noise: Recordings | None) -> Pipeline:
+    line = TelephoneChannel(["alaw", "ulaw", "gsm"], handset_db=(0, 3))
+    return make_pipeline(_noise(noise, 15, 50), line)
 
 
 def make_identifier(
@@ -85,6 +90,7 @@ def make_identifier(
         ("colored", make_pipeline(RandomEqualizer((3, 9)), _noise(noise, -5, 30))),
         ("near", make_pipeline(_near_room(), _noise(noise, 20, 45))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, 5, 40))),
+        ("telephone", _telephone(noise)),
     ]
     fusion = ScoreFusion(members, weights=[1.0, 0.85, 1.9, 0.75])
     return MulticonditionClassifier(fusion, conditions, n_copies=18, random_state=random_state)
@@ -139,6 +145,7 @@ def make_verifier(
         ("colored", make_pipeline(RandomEqualizer((3, 9)), _noise(None, 25, 60))),
         ("simulated", make_pipeline(_far_room(None), _noise(noise, -3, 18))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, -3, 18))),
+        ("telephone", _telephone(noise)),
     ]
     members = [("xvectors", xvectors), ("ivectors", ivectors), ("mixtures", mixtures)]
     fusion = ScoreFusion(members, weights=[0.44, 0.28, 0.28])

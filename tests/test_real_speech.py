@@ -20,6 +20,25 @@ def test_union_identifies_in_unheard_noise(benchmark_module):
     assert (table.loc["union"].iloc[:6] >= [96, 93, 87, 80, 77, 45]).all()
 
 
+def test_audio_as_it_arrives_costs_little(benchmark_module):
+    benchmark = benchmark_module("accuracy_arrival")
+    models = benchmark.plain_pipelines()
+    table = benchmark.arrival_table({name: models[name] for name in ("GMM-UBM", "Union")})
+    losses = -table.sub(table["clean"], axis=0)
+    assert (losses.drop(columns=["8 kHz", "telephone"]) <= 2).all(axis=None)
+    assert (losses["8 kHz"] <= 10).all()
+
+
+def test_a_household_holds_the_asked_rate(benchmark_module):
+    benchmark = benchmark_module("accuracy_arrival")
+    test = benchmark.verification_protocol()[2]
+    heard = benchmark.changed_tests(test.data)
+    table = benchmark.stranger_rates(benchmark.household, 5, heard, test.target, rates=[0.05])
+    assert (table.loc["named at 5%"] <= 7.5).all()
+    assert table.loc["named at 5%", "music alone"] <= 2
+    assert table.loc["missed at 5%", "clean"] <= 20
+
+
 def test_published_voxceleb_figures(real_data):
     labels, scores = (
         np.loadtxt(real_data / f"scores/voxceleb1-o-{name}.txt.gz", usecols=0)

@@ -47,12 +47,12 @@ def _block_levels(x: np.ndarray, size: int) -> np.ndarray:
 
 @kernel
 def _bridged(speech: np.ndarray, min_pause: int) -> np.ndarray:
-    """With a margin, and with the pauses that are too short to cut. At the ends, that is half."""
+    """With a margin, and with the pauses that are too short to cut. At the ends, less will do."""
     kept, start = np.ones(len(speech), np.bool_), 0
     for end in range(len(speech) + 1):
         if end == len(speech) or speech[end]:
             n_edges = (start == 0) + (end == len(speech))
-            if (end - start) * (1 + n_edges) >= min_pause:
+            if (end - start) * (1 + 0.35 * n_edges) >= min_pause:
                 first = start + _MARGIN_BLOCKS * (start > 0)
                 kept[first : max(first, end - _MARGIN_BLOCKS * (end < len(speech)))] = False
             start = end + 1
@@ -92,7 +92,7 @@ def _find(
         return kept, 0.0, 0.0
     # Under rumble speech shows in the differences, and under hiss in the samples themselves.
     rise = np.maximum(_rise(powers, kept), _rise(levels[2], kept))
-    top = rise[powers >= loud].mean()
+    top = np.median(rise[powers >= loud])
     if top > _LEAST_RISE:
         speech = _with_a_core(weak & (rise > max(2.0, top**0.3)), core & (rise > top**0.6))
         if speech.any():

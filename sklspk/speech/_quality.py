@@ -63,6 +63,16 @@ def speech_cues(samples: np.ndarray) -> np.ndarray:
         np.abs(np.diff(slow, 2, axis=0)).mean(),
         np.abs(np.diff(spectrum)).mean(),
     ]
+    # Partials that outlast a syllable show in the mean of the detail over half a second.
+    held = np.square(uniform_filter1d(detail * weights[:, None], 31, axis=0)).sum(axis=1).mean()
+    envelope = np.log(loudness + 0.01 * loudness.mean() + 1e-30)
+    balance = slow[:, :7].mean(axis=1) - slow[:, -7:].mean(axis=1)
+    sizes += [
+        held / np.square(weights).mean(),
+        envelope.std(),
+        balance.std(),
+        np.mean(weights < 0.3),
+    ]
     tilt = spectrum[:7].mean() - spectrum[-7:].mean()
     return np.r_[
         np.log(np.add(sizes, 0.01)), [_persistence(detail, weights, lag) for lag in _LAGS], tilt / 5

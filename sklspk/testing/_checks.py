@@ -13,8 +13,16 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.validation import check_is_fitted
 
 from sklspk.audio import Audio
-from sklspk.base import BaseEmbedder, BaseRecognizer, BaseStage, BaseWrapper, kind_of
+from sklspk.base import (
+    BaseEmbedder,
+    BaseFeaturizer,
+    BaseRecognizer,
+    BaseStage,
+    BaseWrapper,
+    kind_of,
+)
 from sklspk.composition import take
+from sklspk.testing._arrival import check_arrival
 from sklspk.testing._case import Case, raises, require
 from sklspk.testing._composition import check_nesting, check_saving
 from sklspk.testing._data import agree, as_arrays, sample_data
@@ -149,6 +157,7 @@ def check_stage(estimator: Estimator, X: Rows | None = None, y: Labels | None = 
 
     It covers parameters, clone, repr, pickle, use before fit, unchanged input, independent rows,
     seeds, ``n_jobs``, plain fitted state, errors for bad input and, for recognizers, enrollment.
+    A featurizer is tried on padding, a low gain and a DC offset.
     A wrapper is nested inside and around each built-in one. Wrappers and embedders are saved and
     loaded. Any other stage on vectors also goes through scikit-learn's ``check_estimator``.
 
@@ -163,6 +172,8 @@ def check_stage(estimator: Estimator, X: Rows | None = None, y: Labels | None = 
     checks += [_check_state, _check_bad_input, _check_failed_fit]
     if isinstance(estimator, BaseRecognizer):
         checks.append(_check_recognizer)
+    if isinstance(estimator, BaseFeaturizer):
+        checks.append(check_arrival)
     if isinstance(estimator, BaseEmbedder | BaseWrapper):
         checks.append(check_saving)
     if isinstance(estimator, BaseRecognizer):

@@ -16,7 +16,7 @@ _SHARES = np.geomspace(0.99, 1e-12, 121)
 _MOST_TRIALS = 150_000
 _PRIOR_TRIALS = 3.0
 _FEWEST_IN_TAIL = 30
-_CHANCE = 0.3
+_CHANCE = 0.15
 
 
 class Impostors(NamedTuple):
@@ -35,6 +35,23 @@ class Impostors(NamedTuple):
         """The z that a stranger's best of ``n_speakers`` scores exceeds at this rate."""
         share = -np.expm1(np.log1p(-rate) / n_speakers)
         return float(np.interp(-np.log(share), -np.log(_SHARES), self.tail))
+
+    def domain(self, z: np.ndarray, n_speakers: int) -> tuple[float, float]:
+        """The offset and the spread of z in the members' domain, from their z against each other.
+
+        An offset that a few members could have by chance, such as by being of one sex, is shrunk
+        to 0, and the spread with it to 1.
+        """
+        if not len(z):
+            return 0.0, 1.0
+        usual = np.interp(-np.log(np.linspace(0.01, 0.99, 50)), -np.log(_SHARES), self.tail)
+        offset, spread = z.mean() - usual.mean(), z.std() / usual.std()
+        if n_speakers < 4:  # too few pairs to show a spread, which tends to grow with the offset
+            spread = max(spread, 1 + offset / 2)
+        excess = max(0.0, offset + (spread - 1) / 2)
+        belief = excess**2 / (excess**2 + _CHANCE / (n_speakers - 1))
+        spread = 1 + belief * max(0.0, spread - 1)
+        return float(belief * offset - (spread - 1) * usual.mean()), float(spread)
 
 
 def _quantile_regression(terms: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +91,7 @@ def _tail(z: np.ndarray, n_speakers: int) -> np.ndarray:
     beyond = anchor + np.mean(z[z >= anchor] - anchor) * np.log(last / _SHARES)
     tail = np.where(last <= _SHARES, np.quantile(z, 1 - _SHARES), beyond)
     # Few speakers show less of the spread than there is, as Student's t allows for.
-    shares, degrees = np.minimum(_SHARES, 0.4), max(n_pairs, 3)
+    shares, degrees = np.minimum(_SHARES, 0.4), max(n_pairs / 2, 3)
     widening = stats.t.isf(np.maximum(shares, 1e-4), degrees) / stats.norm.isf(
         np.maximum(shares, 1e-4)
     )
@@ -88,14 +105,3 @@ def fit_impostors(terms: np.ndarray, scores: np.ndarray, n_speakers: int) -> Imp
     centre, log_spread = _quantile_regression(terms[some], scores[some])
     z = (scores - terms @ centre) * np.exp(-terms @ log_spread)
     return Impostors(centre, log_spread, _tail(z, n_speakers))
-
-
-def domain_offset(z: np.ndarray, n_speakers: int) -> float:
-    """How much more alike than usual all voices are here, from the members' z against each other.
-
-    An offset that a few members could have by chance, such as by being of one sex, is shrunk.
-    """
-    if not len(z) or (offset := float(np.median(z))) <= 0:
-        return 0.0
-    by_chance = _CHANCE / (n_speakers - 1)
-    return offset**3 / (offset**2 + by_chance)

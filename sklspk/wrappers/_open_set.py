@@ -25,7 +25,7 @@ from sklspk.utils import check_number
 from sklspk.wrappers._clip_aware import ClipAwareWrapper
 from sklspk.wrappers._defaults import default_verifier
 from sklspk.wrappers._household import household_tuning, household_verifier
-from sklspk.wrappers._impostors import Impostors, domain_offset, fit_impostors
+from sklspk.wrappers._impostors import Impostors, fit_impostors
 from sklspk.wrappers._quality_terms import N_TERMS, TYPICAL
 from sklspk.wrappers._speech_gate import SpeechGate
 from sklspk.wrappers._strangers import scores_alone, tune_on_strangers
@@ -53,7 +53,7 @@ class OpenSetClassifier(ClipAwareWrapper):
     estimator : recognizer or pipeline, optional
         By default ``GMMUBMVerifier``, after ``MFCCFeaturizer`` for audio, or ``PLDAScorer``. For
         the audio of fewer than 50 speakers it comes trained and tuned, so that one person will do.
-        Any other needs three.
+        Any other needs three, and does far better with dozens.
     false_accept_rate : float
         The fraction of strangers' clips that get a name.
     unknown_label : str or int
@@ -109,7 +109,7 @@ class OpenSetClassifier(ClipAwareWrapper):
         impostors.centre[0] = threshold - reach * np.exp(impostors.log_spread[0])
         del state["optimism_"], state["n_trained_strangers_"]
         state["tuning_"] = {"range": None, "heard": list(impostors), "unheard": list(impostors)}
-        state |= {"heard_": np.zeros(len(others.T), bool), "probes_": None, "offset_": 0.0}
+        state |= {"heard_": np.zeros(len(others.T), bool), "probes_": None, "domain_": (0.0, 1.0)}
 
     def members(self, kind: Kind = "audio") -> list[Estimator]:
         return [default_verifier(kind) if self.estimator is None else self.estimator]
@@ -147,7 +147,7 @@ class OpenSetClassifier(ClipAwareWrapper):
     def _learn(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
         given = household_tuning() if self._is_household(X, y) else self.tuning
         self.tuning_ = copy.deepcopy(given or {}) or tune_on_strangers(
-            self.members(kind_of(X))[0], X, y, sessions
+            self.members(kind_of(X))[0], self.estimator_, X, y, sessions
         )
         self.tuned_range_, self.probes_ = self.tuning_["range"], None
         is_trained = not (given or is_frozen(self.members(kind_of(X))[0]))
@@ -183,7 +183,7 @@ class OpenSetClassifier(ClipAwareWrapper):
         return other
 
     def _follow_members(self) -> None:
-        self.offset_ = 0.0
+        self.domain_ = 0.0, 1.0
         if self.probes_ is not None and len(self.classes_) > 1:
             others = self.probe_speakers_[:, None] != self.classes_
             others[
@@ -191,7 +191,7 @@ class OpenSetClassifier(ClipAwareWrapper):
             ] = False
             rows, quality = self._with_quality(self.probes_)
             z = self._standardized(scores_alone(back_end(self.estimator_), rows, others), quality)
-            self.offset_ = domain_offset(z[others], len(self.classes_))
+            self.domain_ = next(self._impostors())[1].domain(z[others], len(self.classes_))
         clean = np.array([TYPICAL._replace(seconds=self.test_duration)] * 2)
         at_zero, at_one = self._margins(np.repeat([[0.0], [1.0]], len(self.classes_), 1), clean)
         self.threshold_ = float(np.mean(at_zero / (at_zero - at_one)))
@@ -210,7 +210,8 @@ class OpenSetClassifier(ClipAwareWrapper):
         return z
 
     def _margins(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
-        z = self._standardized(scores, quality) - self.offset_
+        offset, spread = self.domain_
+        z = (self._standardized(scores, quality) - offset) / spread
         for columns, impostors in self._impostors():
             z[:, columns] -= impostors.threshold(self.false_accept_rate, len(self.classes_))
         return z

@@ -16,7 +16,6 @@ TYPICAL = Quality(seconds=3.0, clarity_db=24.0, low_hz=0.0, high_hz=8000.0, spee
 N_TERMS = 13
 _TYPICAL_ENROLLMENT = 20.0
 FRAMES_A_SECOND = 100
-_DOUBTFUL_ODDS = -1.0
 
 
 def qualities(X: Rows, stage: str, n_jobs: int | None = 1) -> np.ndarray:
@@ -73,5 +72,5 @@ class TunedRange(NamedTuple):
     def trust(self, tests: np.ndarray) -> np.ndarray:
         """1 for a clip of speech within the range, falling to 0 as it leaves it."""
         beyond = (flaws(tests, TYPICAL.seconds) - self.tests[1]).max(axis=1)
-        is_speech = np.clip(tests[:, 4] - _DOUBTFUL_ODDS + 0.5, 0, 1)
+        is_speech = np.clip(tests[:, 4] + 0.5, 0, 1)
         return np.clip(1 - beyond / 0.4, 0, 1) * is_speech

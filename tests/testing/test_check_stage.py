@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sklspk import all_estimators
+from sklspk.audio import read_mono
 from sklspk.base import BaseCorruptor, BaseFeaturizer
 from sklspk.testing import check_stage
 
@@ -36,6 +37,16 @@ class RewritesParameters(Loudness):
         self.sample_rate = str(sample_rate)
 
 
+class HasAnAbsoluteFloor(Loudness):
+    def _featurize(self, samples, sample_rate):
+        return np.maximum(super()._featurize(samples, sample_rate), 5e-4)
+
+
+class ReadsForItself(Loudness):
+    def _read(self, audio):
+        return read_mono(audio, self.sample_rate_)
+
+
 class IgnoresItsSeed(Fade):
     def _corrupt(self, samples, sample_rate, rng):
         return samples * np.random.default_rng().random()
@@ -59,6 +70,8 @@ def test_one_function_makes_a_stage(stage):
         (LeaksAcrossRows, "other rows"),
         (KeepsRecordings, "fitted state"),
         (RewritesParameters, "unchanged"),
+        (HasAnAbsoluteFloor, "gain"),
+        (ReadsForItself, "padding"),
         (IgnoresItsSeed, "pickling"),
         (LiesAboutLength, "keeps_length"),
     ],

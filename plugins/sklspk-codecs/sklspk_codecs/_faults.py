@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklspk.acoustics import usable_signal
+from sklspk.audio import usable_signal
 from sklspk.base import BaseCorruptor, When
 from sklspk.utils import RandomState, Range
 

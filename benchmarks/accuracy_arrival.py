@@ -1,0 +1,161 @@
+"""Accuracy, and rates of strangers, on audio as devices deliver it."""
+
+import numpy as np
+import pandas as pd
+from accuracy_verification import gmm_ubm, ivectors, trials
+from protocols import (
+    DATA,
+    at_8_khz,
+    by_telephone,
+    decoded,
+    load_protocol,
+    noise,
+    padded,
+    verification_protocol,
+)
+from sklearn.pipeline import make_pipeline
+
+from sklspk import (
+    Audio,
+    GMMClassifier,
+    MFCCFeaturizer,
+    NoiseAugmenter,
+    OpenSetClassifier,
+    ScoreCalibrator,
+    SubbandFeaturizer,
+    UnionGMMClassifier,
+    enroll,
+)
+from sklspk.metrics import cllr, equal_error_rate
+
+N_GALLERIES = 20
+
+
+def arrival_table(models: dict) -> pd.DataFrame:
+    protocol = load_protocol("identify-short")
+    train, test = protocol["train"], protocol["test"]
+    clean = decoded(test.data)
+    changes = {
+        "clean": lambda: clean,
+        "6 s of zeros": lambda: padded(clean, 6),
+        "8 s of tone": lambda: padded(clean, 8, -38),
+        "50 s of tone": lambda: padded(clean, 50, -38),
+        "offsets": lambda: [Audio(x.samples[:, None] + [0.05, -0.05], 16000) for x in clean],
+        "8 kHz": lambda: at_8_khz(clean),
+        "telephone": lambda: by_telephone(clean),
+    }
+    models = {name: model.fit(train.data, train.target) for name, model in models.items()}
+    table = {
+        change: {name: 100 * model.score(X, test.target) for name, model in models.items()}
+        for change, X in ((change, make()) for change, make in changes.items())
+    }
+    long_train, long_test = padded(train.data, 8, -38), padded(clean, 8, -38)
+    table["tone in training too"] = {
+        name: 100 * model.fit(long_train, train.target).score(long_test, test.target)
+        for name, model in models.items()
+    }
+    return pd.DataFrame(table)
+
+
+def plain_pipelines() -> dict:
+    return {
+        "MFCC + GMM": make_pipeline(MFCCFeaturizer(), GMMClassifier(n_jobs=-1)),
+        "GMM-UBM": gmm_ubm(),
+        "i-vectors": ivectors(),
+        "Union": make_pipeline(SubbandFeaturizer(), UnionGMMClassifier(n_jobs=-1)),
+    }
+
+
+def as_it_arrives() -> pd.DataFrame:
+    """Accuracy in % on identify-short, with the test clips changed."""
+    return arrival_table(plain_pipelines())
+
+
+def narrow_verification() -> pd.DataFrame:
+    """Calibrated i-vectors on verify.csv, with enrollment and tests changed alike; rates in %."""
+    background, enrollment, test = verification_protocol()
+    model, rows = ScoreCalibrator(ivectors()).fit(background.data, background.target), {}
+    changes = {
+        "clean": list,
+        "8 kHz": at_8_khz,
+        "telephone": by_telephone,
+        "8 s of tone": lambda X: padded(X, 8, -38),
+    }
+    for name, change in changes.items():
+        is_target, ratios = trials(
+            enroll(model, change(enrollment.data), enrollment.target), change(test.data)
+        )
+        rows[name] = {
+            "EER": 100 * equal_error_rate(is_target, ratios),
+            "Cllr": cllr(is_target, ratios),
+            "impostors above 0": 100 * np.mean(ratios[~is_target] > 0),
+        }
+    return pd.DataFrame(rows).T
+
+
+def changed_tests(X) -> dict[str, list[Audio]]:
+    music = NoiseAugmenter(DATA / "noise/test/music", noise_percent=100, random_state=0)
+    return {
+        "clean": list(X),
+        "8 kHz": at_8_khz(X),
+        "telephone": by_telephone(X),
+        "padded": padded(X, 8, -38),
+        "white 10 dB": decoded(noise("white", 10).corrupt(X)),
+        "real 10 dB": decoded(noise("real", 10).corrupt(X)),
+        "1 s": [row.segment(1, 2) for row in X],
+        "music alone": decoded(music.corrupt(X)),
+    }
+
+
+def stranger_rates(
+    make_gallery, size: int, heard: dict, y: np.ndarray, rates=(0.05, 0.01), parts=4
+) -> pd.DataFrame:
+    """Means in % over drawn galleries, each of which judges one part of the tests."""
+    rng, records, embedded = np.random.default_rng(0), [], {}
+    for number in range(N_GALLERIES):
+        gallery = make_gallery(rng.choice(np.unique(y), size, replace=False))
+        embedded = embedded or {name: gallery.embed(X) for name, X in heard.items()}
+        rows, judge = slice(number % parts, None, parts), gallery.back_end()
+        is_member, record = np.isin(y[rows], gallery.classes_), {}
+        for rate in rates:
+            for name, X in embedded.items():
+                said = judge.set_params(false_accept_rate=rate).predict(X[rows])
+                record[f"named at {rate:.0%}", name] = np.mean(said[~is_member] != "unknown")
+                if name == "clean":
+                    record[f"missed at {rate:.0%}", name] = np.mean((said != y[rows])[is_member])
+        records.append(record)
+    return 100 * pd.Series(pd.DataFrame(records).mean().to_dict()).unstack()[list(heard)]
+
+
+def household(names) -> OpenSetClassifier:
+    """Fitted on one clip of 20 s for each person, and nothing else."""
+    rows = verification_protocol()[1]
+    clips = [np.concatenate([x.samples for x in rows.data[rows.target == name]]) for name in names]
+    return OpenSetClassifier().fit([Audio(clip[: 20 * 16000], 16000) for clip in clips], names)
+
+
+def strangers() -> pd.DataFrame:
+    """OpenSetClassifier on verify.csv: strangers named and members missed, in %."""
+    background, enrollment, test = verification_protocol()
+
+    def enroller(model):
+        def gallery(names):
+            rows = np.isin(enrollment.target, names)
+            return fitted.enroll(enrollment.data[rows], enrollment.target[rows])
+
+        fitted = OpenSetClassifier(model).fit(background.data, background.target)
+        return gallery
+
+    makers = {
+        "no background": household,
+        "GMM-UBM": enroller(gmm_ubm()),
+        "i-vectors": enroller(ivectors()),
+    }
+    heard = changed_tests(test.data)
+    return pd.concat(
+        {
+            (name, size): stranger_rates(make, size, heard, test.target)
+            for name, make in makers.items()
+            for size in (5, 20)
+        }
+    )
