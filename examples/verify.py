@@ -25,8 +25,10 @@ gallery = enroll(model, enrollment.data, enrollment.target)
 scores = score_speakers(gallery, test.data)
 is_target = test.target[:, None] == gallery.classes_
 
-low, high = bootstrap_interval(equal_error_rate, is_target, scores, gallery.classes_)
-print(f"EER {equal_error_rate(is_target, scores):.1%} (95 % interval {low:.1%} to {high:.1%})")
+print(f"EER {equal_error_rate(is_target, scores):.1%}")
+if len(gallery.classes_) >= 8:  # fewer speakers cannot give an interval
+    low, high = bootstrap_interval(equal_error_rate, is_target, scores, gallery.classes_)
+    print(f"Its 95 % interval is {low:.1%} to {high:.1%}")
 print(f"Cllr {cllr(is_target, scores):.2f}, against {min_cllr(is_target, scores):.2f} at best")
 
 # The scores are log-likelihood ratios, so the threshold follows from the prior and the costs.

@@ -11,7 +11,7 @@ from sklspk.audio import read_only
 from sklspk.kernels import f32, kernel
 from sklspk.speech._activity import block_size
 
-WIDE_HZ = 7000.0  # a band that reaches this far lacks nothing that tells speakers apart
+WIDE_HZ = 6000.0  # a band that reaches this far lacks too little to be worth filling
 _NARROWEST_HZ = 2800.0
 _PROBED_BLOCKS = 12
 _SURELY_WIDE = 1e-5  # the share of the power, in a probe at the top of the band

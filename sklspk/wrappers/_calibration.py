@@ -41,7 +41,7 @@ def _held_out_trials(
     if kind_of(X) != "vectors":
         most = min(most // 4, _MOST_CLIPS_A_FOLD)
     tests = HeldOutTests(models, take(X, tested), y[tested], most, rng, favoured=y[known])
-    galleries = varied_galleries(models, take(X, known), y[known], rng, n_draws=3)
+    galleries = varied_galleries(models, take(X, known), y[known], rng, n_draws=5)
     return [tests.against(*gallery, score_speakers) for gallery in galleries]
 
 

@@ -16,7 +16,7 @@ _SHARES = np.geomspace(0.99, 1e-12, 121)
 _MOST_TRIALS = 150_000
 _PRIOR_TRIALS = 3.0
 _FEWEST_IN_TAIL = 30
-_CHANCE = 0.15
+_CHANCE_UP, _CHANCE_DOWN = 0.3, 1.0  # it takes more evidence to lower a threshold than to raise it
 
 
 class Impostors(NamedTuple):
@@ -39,18 +39,20 @@ class Impostors(NamedTuple):
     def domain(self, z: np.ndarray, n_speakers: int) -> tuple[float, float]:
         """The offset and the spread of z in the members' domain, from their z against each other.
 
-        An offset that a few members could have by chance, such as by being of one sex, is shrunk
-        to 0, and the spread with it to 1.
+        A difference that a few members could show by chance, such as by being of one sex, is
+        shrunk away.
         """
         if not len(z):
             return 0.0, 1.0
         usual = np.interp(-np.log(np.linspace(0.01, 0.99, 50)), -np.log(_SHARES), self.tail)
-        offset, spread = z.mean() - usual.mean(), z.std() / usual.std()
-        if n_speakers < 4:  # too few pairs to show a spread, which tends to grow with the offset
-            spread = max(spread, 1 + offset / 2)
-        excess = max(0.0, offset + (spread - 1) / 2)
-        belief = excess**2 / (excess**2 + _CHANCE / (n_speakers - 1))
-        spread = 1 + belief * max(0.0, spread - 1)
+        offset = z.mean() - usual.mean()
+        spread = z.std() / usual.std() * (1 + 1 / n_speakers)  # few pairs show too little of it
+        if n_speakers < 4:  # these show none, and it tends to grow with the offset
+            spread = max(spread, 1 + max(offset, 0) / 2)
+        excess = offset + spread - 1
+        by_chance = _CHANCE_UP if excess > 0 else _CHANCE_DOWN if n_speakers >= 4 else np.inf
+        belief = excess**2 / (excess**2 + by_chance / (n_speakers - 1))
+        spread = 1 + belief * (spread - 1)
         return float(belief * offset - (spread - 1) * usual.mean()), float(spread)
 
 
