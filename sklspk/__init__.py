@@ -20,6 +20,7 @@ _EXPORTS = {
         "SubbandFeaturizer",
         "WaveletJFK",
     ],
+    "pretrained": ["OnnxEmbedder"],
     "mixtures": ["DiagonalGMM"],
     "embeddings": ["IVectorExtractor", "SupervectorExtractor", "XVectorExtractor"],
     "frame_models": ["BayesNetVerifier", "GMMClassifier", "GMMUBMVerifier", "UnionGMMClassifier"],
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from sklspk.mixtures import DiagonalGMM
     from sklspk.persistence import load, save
     from sklspk.plugins import all_estimators
+    from sklspk.pretrained import OnnxEmbedder
     from sklspk.scorers import CosineScorer, PLDAScorer
     from sklspk.wrappers import (
         MulticonditionClassifier,

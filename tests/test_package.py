@@ -12,8 +12,8 @@ LAYERS = [
     "utils", "typing", "kernels", "parallel", "hookspecs", "plugins", "audio", "speech",
     "synthesis",
     "acoustics", "cache", "composition", "trials", "base", "corruption", "cleaning", "features",
-    "mixtures", "embeddings", "metrics", "frame_models", "scorers", "wrappers", "datasets",
-    "model_selection", "plot", "forensics", "presets", "persistence", "testing",
+    "pretrained", "mixtures", "embeddings", "metrics", "frame_models", "scorers", "wrappers",
+    "datasets", "model_selection", "plot", "forensics", "presets", "persistence", "testing",
     "_builtin", "__init__",
 ]  # fmt: skip
 
@@ -73,5 +73,6 @@ def test_kernels_run_with_nowhere_to_cache():
 
 def test_the_lowest_versions_are_those_that_the_package_allows(root):
     project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
-    allowed = project["dependencies"] + project["optional-dependencies"]["plot"]
+    extras = project["optional-dependencies"]
+    allowed = project["dependencies"] + extras["plot"] + extras["pretrained"]
     assert (root / "tests/lowest-versions.txt").read_text().replace("==", ">=").split() == allowed

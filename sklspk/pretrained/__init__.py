@@ -1,0 +1,7 @@
+"""Audio to vectors, by pretrained networks. onnxruntime and the hub's client load on use."""
+
+from sklspk.pretrained._embedder import OnnxEmbedder
+from sklspk.pretrained._memo import forget_vectors
+from sklspk.pretrained._sources import DEFAULT_MODEL
+
+__all__ = ["DEFAULT_MODEL", "OnnxEmbedder", "forget_vectors"]
