@@ -7,6 +7,7 @@ from accuracy_arrival import as_it_arrives, narrow_verification, strangers
 from accuracy_identification import identification
 from accuracy_pitch import channels, forensics, jfk, pitch
 from accuracy_presets import preset_identifier, preset_verifier
+from accuracy_recognizer import recognizer, recognizer_in_noise, recognizer_strangers
 from accuracy_rooms import degradation, enhancement, separation, simulated_rooms
 from accuracy_verification import multicondition, verification
 from protocols import DATA
@@ -28,6 +29,9 @@ TABLES = {
         channels,
         forensics,
         jfk,
+        recognizer,
+        recognizer_strangers,
+        recognizer_in_noise,
         preset_identifier,
         preset_verifier,
     ]

@@ -108,11 +108,17 @@ def changed_tests(X) -> dict[str, list[Audio]]:
 
 
 def stranger_rates(
-    make_gallery, size: int, heard: dict, y: np.ndarray, rates=(0.05, 0.01), parts=4
+    make_gallery,
+    size: int,
+    heard: dict,
+    y: np.ndarray,
+    rates=(0.05, 0.01),
+    parts=4,
+    count=N_GALLERIES,
 ) -> pd.DataFrame:
     """Means in % over drawn galleries, each of which judges one part of the tests."""
     rng, records, embedded = np.random.default_rng(0), [], {}
-    for number in range(N_GALLERIES):
+    for number in range(count):
         gallery = make_gallery(rng.choice(np.unique(y), size, replace=False))
         embedded = embedded or {name: gallery.embed(X) for name, X in heard.items()}
         rows, judge = slice(number % parts, None, parts), gallery.back_end()

@@ -1,11 +1,10 @@
-"""The presets, beside Resemblyzer where it is installed."""
+"""The presets, beside the pretrained network CAM++."""
 
-import importlib.util
 import time
 
-import numpy as np
 import pandas as pd
 from accuracy_identification import accuracy_table
+from accuracy_recognizer import plain_cosine
 from accuracy_verification import eer
 from protocols import (
     DATA,
@@ -16,40 +15,17 @@ from protocols import (
     padded,
     verification_protocol,
 )
-from sklearn.pipeline import make_pipeline
 
-from sklspk import CosineScorer, enroll
-from sklspk.base import BaseFeaturizer
+from sklspk import enroll
 from sklspk.presets import make_identifier, make_verifier
 
 OWN_SOUNDS = {"noise": DATA / "noise/train", "rir": DATA / "rir/train", "random_state": 0}
 
 
-class Resemblyzer(BaseFeaturizer):
-    output_kind = "vectors"
-
-    def _learn(self, rows):
-        from resemblyzer import VoiceEncoder
-
-        self.encoder_ = VoiceEncoder("cpu", verbose=False)
-
-    def _featurize(self, samples, sample_rate):
-        from resemblyzer import preprocess_wav
-
-        speech = preprocess_wav(np.array(samples))
-        return self.encoder_.embed_utterance(speech if len(speech) else np.array(samples))
-
-
-def peer() -> dict:
-    plain_cosine = CosineScorer(None, center=False, whiten=False)
-    installed = importlib.util.find_spec("resemblyzer")
-    return {"Resemblyzer": make_pipeline(Resemblyzer(n_jobs=-1), plain_cosine)} if installed else {}
-
-
 def preset_identifier() -> pd.DataFrame:
     """Accuracy in % on identify-short."""
     presets = {"make_identifier(noise, rir)": make_identifier(**OWN_SOUNDS)}
-    return accuracy_table(presets | peer())
+    return accuracy_table(presets | {"CAM++, cosine": plain_cosine()})
 
 
 def preset_verifier() -> pd.DataFrame:
@@ -57,8 +33,8 @@ def preset_verifier() -> pd.DataFrame:
     background, enrollment, test = verification_protocol()
     far, rows = decoded(far_field("test").fit_transform(test.data)), {}
     presets = {"make_verifier(noise, rir)": make_verifier(**OWN_SOUNDS)}
-    for name, model in (presets | peer()).items():
-        training = enrollment if name == "Resemblyzer" else background  # which it does not use
+    for name, model in (presets | {"CAM++, cosine": plain_cosine()}).items():
+        training = enrollment if "CAM++" in name else background  # which it does not use
         start = time.perf_counter()
         model.fit(training.data, training.target)
         fit_time = time.perf_counter() - start

@@ -27,12 +27,14 @@ _EXPORTS = {
     "scorers": ["CosineScorer", "PLDAScorer"],
     "wrappers": [
         "MulticonditionClassifier",
+        "OpenSetCalibrator",
         "OpenSetClassifier",
         "ScoreCalibrator",
         "ScoreFusion",
         "ScoreNormalizer",
     ],
     "composition": ["adapt", "confidence", "enroll", "score_speakers", "unenroll"],
+    "comparison": ["compare"],
     "persistence": ["load", "save"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -57,6 +59,7 @@ _SUBMODULES = [
 if TYPE_CHECKING:
     from sklspk.audio import Audio, as_audio
     from sklspk.cleaning import MultichannelEnhancer, SilenceRemover
+    from sklspk.comparison import compare
     from sklspk.composition import adapt, confidence, enroll, score_speakers, unenroll
     from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator, TelephoneChannel
     from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
@@ -82,6 +85,7 @@ if TYPE_CHECKING:
     from sklspk.scorers import CosineScorer, PLDAScorer
     from sklspk.wrappers import (
         MulticonditionClassifier,
+        OpenSetCalibrator,
         OpenSetClassifier,
         ScoreCalibrator,
         ScoreFusion,

@@ -9,12 +9,18 @@ from sklspk.corruption import NoiseAugmenter, RandomEqualizer, RIRReverberator, 
 from sklspk.embeddings import IVectorExtractor, SupervectorExtractor, XVectorExtractor
 from sklspk.features import LogMelFeaturizer, MFCCFeaturizer, Normalization, SubbandFeaturizer
 from sklspk.frame_models import GMMUBMVerifier, UnionGMMClassifier
+from sklspk.pretrained import OnnxEmbedder
 from sklspk.scorers import CosineScorer, PLDAScorer
 from sklspk.typing import Estimator, FilePath
 from sklspk.utils import RandomState
-from sklspk.wrappers import MulticonditionClassifier, ScoreFusion, ScoreNormalizer
+from sklspk.wrappers import (
+    MulticonditionClassifier,
+    OpenSetCalibrator,
+    ScoreFusion,
+    ScoreNormalizer,
+)
 
-__all__ = ["make_identifier", "make_verifier"]
+__all__ = ["make_identifier", "make_recognizer", "make_verifier"]
 
 _SYNTHETIC_NOISES = ("babble", "pink", "brown", "white")
 
@@ -37,6 +43,50 @@ def _far_room(rir: Recordings | None) -> Estimator:
 def _telephone(noise: Recordings | None) -> Pipeline:
     line = TelephoneChannel(["alaw", "ulaw", "gsm"], handset_db=(0, 3))
     return make_pipeline(_noise(noise, 15, 50), line)
+
+
+def make_recognizer(
+    model: FilePath | None = None,
+    false_accept_rate: float = 0.01,
+    *,
+    noise: Recordings | None = None,
+    rir: Recordings | None = None,
+    cache_dir: FilePath | None = None,
+    n_jobs: int | None = -1,
+) -> OpenSetCalibrator:
+    """A recognizer on a pretrained network, which names a person or answers ``"unknown"``.
+
+    Fit it on the people themselves: one person with one clip will do, and it needs no background
+    corpus. ``score_speakers`` gives natural log-likelihood ratios. It needs the extra
+    ``pretrained``.
+
+    Parameters
+    ----------
+    model : path or str, optional
+        See :class:`sklspk.OnnxEmbedder`. The default network comes calibrated. For any other,
+        ``fit`` learns the calibration, and needs speakers with several sessions.
+    false_accept_rate : float
+        The fraction of strangers' clips that get a name.
+    noise, rir : path or list, optional
+        Recordings of the noises and rooms to expect. Each person is enrolled from their clips and
+        from two copies of each, in noise and in a room. By default those are synthetic.
+    cache_dir : path, optional
+        Keep each clip's vector there.
+    n_jobs : int, optional
+        All cores by default.
+    """
+    cosine = make_pipeline(
+        OnnxEmbedder(model, cache_dir=cache_dir, n_jobs=n_jobs),
+        CosineScorer(None, center=False, whiten=False),
+    )
+    sounds = ("babble", "pink", "white") if noise is None else noise
+    room = RIRReverberator(rt60=(0.2, 0.9), distance=(0.7, 3.0)) if rir is None else _far_room(rir)
+    conditions = [
+        ("noisy", NoiseAugmenter(sounds, (-3, 10))),
+        ("far", make_pipeline(room, NoiseAugmenter(sounds, (3, 20)))),
+    ]
+    copies = MulticonditionClassifier(cosine, conditions, n_copies=2, random_state=0)
+    return OpenSetCalibrator(copies, false_accept_rate, tuning="campplus")
 
 
 def make_identifier(
@@ -91,9 +141,10 @@ def make_identifier(
         ("near", make_pipeline(_near_room(), _noise(noise, 20, 45))),
         ("far", make_pipeline(_far_room(rir), _noise(noise, 5, 40))),
         ("telephone", _telephone(noise)),
+        ("line", make_pipeline(_noise(noise, 30, 60), TelephoneChannel(["alaw", "ulaw"]))),
     ]
     fusion = ScoreFusion(members, weights=[1.0, 0.85, 1.9, 0.75])
-    return MulticonditionClassifier(fusion, conditions, n_copies=18, random_state=random_state)
+    return MulticonditionClassifier(fusion, conditions, n_copies=20, random_state=random_state)
 
 
 def make_verifier(

@@ -15,6 +15,7 @@ from sklspk.base._kinds import indexable
 from sklspk.base._labels import check_speakers
 from sklspk.base._repeats import without_repeated_rows
 from sklspk.base._stage import BaseStage
+from sklspk.trials import positions
 from sklspk.typing import Label, Labels, Rows
 
 _ROWS_AT_ONCE = 1024
@@ -139,12 +140,27 @@ class BaseSpeakerModel(BaseRecognizer):
         gallery.speakers_ = gallery._model_speakers(*without_repeated_rows(X, codes))
         if not keep:
             return gallery
-        names = np.concatenate([self.classes_, names])
-        order = np.argsort(names)
-        gallery.classes_ = names[order]
-        for key, new in gallery.speakers_.items():
-            gallery.speakers_[key] = np.concatenate([self.speakers_[key], new])[order]
+        new, gallery.classes_ = gallery.speakers_, np.union1d(self.classes_, names)
+        sources = positions(gallery.classes_, np.concatenate([self.classes_, names]))
+        gallery.speakers_ = {
+            key: np.concatenate([self.speakers_[key], new[key]])[sources] for key in new
+        }
+        both, mine, theirs = np.intersect1d(self.classes_, names, return_indices=True)
+        if len(both):
+            old = {key: array[mine] for key, array in self.speakers_.items()}
+            merged = self._merge_speakers(both, old, {key: new[key][theirs] for key in new})
+            for key, array in merged.items():
+                gallery.speakers_[key][positions(both, gallery.classes_)] = array
         return gallery
+
+    def _merge_speakers(
+        self, names: np.ndarray, old: dict[str, np.ndarray], new: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        """The speakers' models from all of their speech. Override it if two models tell that."""
+        raise ValueError(
+            f"{self._name}: {names[0].item()!r} is enrolled already. To replace a speaker, "
+            "unenroll them first, then enroll all of their recordings."
+        )
 
     def unenroll(self, speakers: Label | Labels) -> Self:
         """An independent fitted recognizer without these speakers."""
@@ -173,9 +189,4 @@ class BaseSpeakerModel(BaseRecognizer):
             raise ValueError(
                 f"{self._name}: {names[0].item()!r} cannot join speakers named like "
                 f"{self.classes_[0].item()!r}. Use all strings or all numbers."
-            )
-        if len(known := np.intersect1d(names, self.classes_)):
-            raise ValueError(
-                f"{self._name}: {known[0].item()!r} is enrolled already. To replace a speaker, "
-                "unenroll them first, then enroll all of their recordings."
             )

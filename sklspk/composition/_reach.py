@@ -160,6 +160,7 @@ def enroll(estimator: Model, X: Rows, y: Labels, *, keep: bool = False) -> Model
     """An independent fitted model for the speakers of y; with ``keep``, beside the old ones.
 
     Nothing is retrained, and ``estimator`` is untouched. Of a search, its best estimator is used.
+    With ``keep``, a recognizer of vectors adds the speech to anybody who is already enrolled.
     """
     gallery = _final_method(estimator, "enroll")(final_input(estimator, X), y, keep=keep)
     return with_final_step(estimator, gallery)

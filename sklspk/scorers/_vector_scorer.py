@@ -104,6 +104,13 @@ class VectorScorer(BaseSpeakerModel):
         counts, means = speaker_means(self._prepare(X), codes)
         return {"counts": counts, "means": means}
 
+    def _merge_speakers(
+        self, names: np.ndarray, old: dict[str, np.ndarray], new: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        counts = old["counts"] + new["counts"]
+        shares = (new["counts"] / counts)[:, None]
+        return {"counts": counts, "means": (1 - shares) * old["means"] + shares * new["means"]}
+
     def _score(self, X: np.ndarray) -> np.ndarray:
         tests, speakers = self._test_factors(self._prepare(X)), self._speaker_factors()
         if len(tests) * len(speakers) >= _SCORES_WORTH_FLOAT32:

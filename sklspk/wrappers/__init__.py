@@ -6,10 +6,12 @@ from sklspk.wrappers._fusion import ScoreFusion
 from sklspk.wrappers._multicondition import MulticonditionClassifier
 from sklspk.wrappers._normalizer import ScoreNormalizer
 from sklspk.wrappers._open_set import OpenSetClassifier
+from sklspk.wrappers._open_set_calibrator import OpenSetCalibrator
 from sklspk.wrappers._speech_gate import SpeechGate
 
 __all__ = [
     "MulticonditionClassifier",
+    "OpenSetCalibrator",
     "OpenSetClassifier",
     "ScoreCalibrator",
     "ScoreFusion",

@@ -6,43 +6,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from sklspk.base import check_audio, kind_of
-from sklspk.composition import fit_member, score_speakers, take
 from sklspk.metrics import check_trials, fit_log_ratios, fit_varying_log_ratios
 from sklspk.parallel import parallel_map
-from sklspk.trials import count_sessions, enrollment_rows, speaker_folds
 from sklspk.typing import Estimator, Kind, Rows
 from sklspk.utils import check_count, check_number
+from sklspk.wrappers._across_sessions import calibration_folds, trials_across_sessions
 from sklspk.wrappers._clip_aware import ClipAwareWrapper
 from sklspk.wrappers._defaults import default_verifier
-from sklspk.wrappers._held_out import HeldOutTests, Trials, flattened, tuned_range, varied_galleries
-
-_MOST_TRIALS_A_FOLD = 10**6
-_MOST_CLIPS_A_FOLD = 1200
-
-
-def _held_out_trials(
-    members: list[Estimator], X: Rows, y: np.ndarray, sessions: np.ndarray, held_out: np.ndarray
-) -> list[Trials]:
-    """Trials across sessions, of speakers that the members never heard."""
-    train, rows = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-    enrolled = enrollment_rows(y[rows], sessions[rows])
-    known, tested = rows[enrolled], rows[~enrolled]
-    models = [
-        one
-        if isinstance(one, FrozenEstimator)
-        else fit_member(one, take(X, train), y[train], sessions[train])
-        for one in members
-    ]
-    rng, most = np.random.default_rng(int(rows[0])), _MOST_TRIALS_A_FOLD // len(set(y[known]))
-    if kind_of(X) != "vectors":
-        most = min(most // 4, _MOST_CLIPS_A_FOLD)
-    tests = HeldOutTests(models, take(X, tested), y[tested], most, rng, favoured=y[known])
-    galleries = varied_galleries(models, take(X, known), y[known], rng, n_draws=5)
-    return [tests.against(*gallery, score_speakers) for gallery in galleries]
+from sklspk.wrappers._held_out import flattened, tuned_range
 
 
 class LogRatioWrapper(ClipAwareWrapper):
@@ -59,30 +33,27 @@ class LogRatioWrapper(ClipAwareWrapper):
         check_count("n_folds", self.n_folds, 2)
         check_number("p_target", self.p_target, 1e-6, 1 - 1e-6)
 
-    def _folds(self, y: np.ndarray, sessions: np.ndarray) -> list[np.ndarray]:
-        n_sessions = count_sessions(y, sessions)[1]
-        n_folds = min(self.n_folds, int((n_sessions > 1).sum()), len(n_sessions) // 2)
-        if n_folds < 2:
-            raise ValueError(
-                f"{self._name} needs at least four speakers, two of them with several sessions, to "
-                f"make target trials across sessions. Of the {len(n_sessions)} given, "
-                f"{(n_sessions > 1).sum()} have several. Add recordings from other days."
-            )
-        return speaker_folds(y, sessions, n_folds)
-
     def _training_rows(
         self, X: Rows, y: np.ndarray, sessions: np.ndarray | None
     ) -> tuple[Rows, np.ndarray, np.ndarray | None]:
         if kind_of(X) == "vectors" and not np.ndim(X[0]):
             raise ValueError(f"For scores made elsewhere, use {self._name}.fit_scores.")
         if self.needs_sessions and sessions is not None:
-            self._folds(y, sessions)
+            calibration_folds(y, sessions, self.n_folds, self._name)
         return check_audio(X, self._name) if kind_of(X) == "audio" else X, y, sessions
 
     def _learn(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
         assert sessions is not None
-        task = partial(_held_out_trials, self.members(kind_of(X)), X, y, sessions)
-        trials = list(chain(*parallel_map(task, self._folds(y, sessions), n_jobs=self.n_jobs)))
+        task = partial(trials_across_sessions, self.members(kind_of(X)), X, y, sessions)
+        trials = list(
+            chain(
+                *parallel_map(
+                    task,
+                    calibration_folds(y, sessions, self.n_folds, self._name),
+                    n_jobs=self.n_jobs,
+                )
+            )
+        )
         terms, scores, is_target = flattened(trials, tuned := tuned_range(trials))
         self.coef_, self.intercept_ = fit_log_ratios(scores, is_target, p_target=self.p_target)
         self.tuned_range_ = None if kind_of(X) == "vectors" else list(tuned)
@@ -120,10 +91,6 @@ class LogRatioWrapper(ClipAwareWrapper):
         tests, enrolled = self._effects(quality)
         log_gains, shifts = np.einsum("kij,ij->ki", tests[:, rows], enrolled[columns])
         return (np.exp(log_gains) * ratios + shifts) * self._shrinkage(quality)[rows]
-
-    def _shrinkage(self, quality: np.ndarray) -> np.ndarray:
-        """Never quite 0, so that the speakers keep their order."""
-        return np.maximum(self._trust(quality), 0.01)
 
     def fit_scores(self, scores: ArrayLike, y_true: ArrayLike) -> Self:
         """Learn the map from given scores, ``(n_trials,)`` or ``(n_trials, n_systems)``."""

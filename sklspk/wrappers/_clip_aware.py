@@ -54,6 +54,10 @@ class ClipAwareWrapper(BaseWrapper):
     def _trust(self, quality: np.ndarray) -> np.ndarray:
         return np.ones(len(quality)) if self.tuned_range_ is None else self._tuned().trust(quality)
 
+    def _shrinkage(self, quality: np.ndarray) -> np.ndarray:
+        """Never quite 0, so that the speakers keep their order."""
+        return np.maximum(self._trust(quality), 0.01)
+
     def _enrolled_quality(self) -> np.ndarray:
         if self.tuned_range_ is None:
             return np.tile(TYPICAL, (len(self.classes_), 1))

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from sklspk.composition import (
     enroll,
     is_frozen,
     join,
+    last_step,
     leaves,
     needs_sessions,
     score_speakers,
@@ -24,9 +25,9 @@ from sklspk.typing import Estimator, Kind, Label, Labels, Params, Rows
 from sklspk.utils import check_number
 from sklspk.wrappers._clip_aware import ClipAwareWrapper
 from sklspk.wrappers._defaults import default_verifier
-from sklspk.wrappers._household import household_tuning, household_verifier
 from sklspk.wrappers._impostors import Impostors, fit_impostors
 from sklspk.wrappers._quality_terms import N_TERMS, TYPICAL
+from sklspk.wrappers._shipped import HOUSEHOLD, household_verifier, shipped_tuning
 from sklspk.wrappers._speech_gate import SpeechGate
 from sklspk.wrappers._strangers import scores_alone, tune_on_strangers
 from sklspk.wrappers._varied import even_rows
@@ -82,7 +83,7 @@ class OpenSetClassifier(ClipAwareWrapper):
         unknown_label: Label = "unknown",
         *,
         test_duration: float = 3.0,
-        tuning: Params | None = None,
+        tuning: Params | Literal["campplus"] | None = None,
     ) -> None:
         self.estimator = estimator
         self.false_accept_rate = false_accept_rate
@@ -111,6 +112,10 @@ class OpenSetClassifier(ClipAwareWrapper):
         state["tuning_"] = {"range": None, "heard": list(impostors), "unheard": list(impostors)}
         state |= {"heard_": np.zeros(len(others.T), bool), "probes_": None, "domain_": (0.0, 1.0)}
 
+    @property
+    def gives_log_ratios(self) -> bool:  # type: ignore[override]
+        return getattr(last_step(self._known_members()[0]), "gives_log_ratios", False)
+
     def members(self, kind: Kind = "audio") -> list[Estimator]:
         return [default_verifier(kind) if self.estimator is None else self.estimator]
 
@@ -125,15 +130,27 @@ class OpenSetClassifier(ClipAwareWrapper):
         if self.unknown_label in y.tolist():
             raise ValueError(f"A speaker is named {self.unknown_label!r}. Set unknown_label.")
 
-    def _training_rows(
-        self, X: Rows, y: np.ndarray, sessions: np.ndarray | None
-    ) -> tuple[Rows, np.ndarray, np.ndarray | None]:
-        self._check_names(y)
-        if (n_speakers := len(set(y))) < 3 and self.tuning is None and not self._is_household(X, y):
+    def _check_tunable(self, y: np.ndarray, sessions: np.ndarray | None) -> None:
+        if (n_speakers := len(set(y))) < 3:
             raise ValueError(
                 f"{self._name} needs three speakers to learn what strangers score, but got "
                 f"{n_speakers}. Fit it on more and then enroll the few, or use estimator=None."
             )
+
+    def _given_tuning(self, X: Rows, y: np.ndarray) -> Params | None:
+        if isinstance(self.tuning, str):
+            raise ValueError(f"tuning must be the tuning_ of another {self._name}, or None.")
+        return shipped_tuning(HOUSEHOLD) if self._is_household(X, y) else self.tuning
+
+    def _tune(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> Params:
+        return tune_on_strangers(self.members(kind_of(X))[0], self.estimator_, X, y, sessions)
+
+    def _training_rows(
+        self, X: Rows, y: np.ndarray, sessions: np.ndarray | None
+    ) -> tuple[Rows, np.ndarray, np.ndarray | None]:
+        self._check_names(y)
+        if self.tuning is None and not self._is_household(X, y):
+            self._check_tunable(y, sessions)
         rows, origins = even_rows(X, y, self._name)
         if sessions is None and needs_sessions(self.members(kind_of(X))[0]):
             sessions = sessions_or_rows(None, len(y), self._name)
@@ -145,10 +162,8 @@ class OpenSetClassifier(ClipAwareWrapper):
         return super()._fit_members(X, y, sessions)
 
     def _learn(self, X: Rows, y: np.ndarray, sessions: np.ndarray | None) -> None:
-        given = household_tuning() if self._is_household(X, y) else self.tuning
-        self.tuning_ = copy.deepcopy(given or {}) or tune_on_strangers(
-            self.members(kind_of(X))[0], self.estimator_, X, y, sessions
-        )
+        given = self._given_tuning(X, y)
+        self.tuning_ = self._tune(X, y, sessions) if given is None else copy.deepcopy(given)
         self.tuned_range_, self.probes_ = self.tuning_["range"], None
         is_trained = not (given or is_frozen(self.members(kind_of(X))[0]))
         self.heard_ = np.full(len(self.classes_), is_trained)
@@ -209,9 +224,12 @@ class OpenSetClassifier(ClipAwareWrapper):
             z[:, columns] = impostors.standardized(scores[:, columns], tests, enrolled[columns])
         return z
 
-    def _margins(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
+    def _in_domain(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
         offset, spread = self.domain_
-        z = (self._standardized(scores, quality) - offset) / spread
+        return (self._standardized(scores, quality) - offset) / spread
+
+    def _margins(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        z = self._in_domain(scores, quality)
         for columns, impostors in self._impostors():
             z[:, columns] -= impostors.threshold(self.false_accept_rate, len(self.classes_))
         return z
@@ -228,6 +246,10 @@ class OpenSetClassifier(ClipAwareWrapper):
                 None,
             )
         return ClipAwareWrapper.enroll(fresh, rows, speakers[origins], keep=keep)
+
+    def _reported(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        """What ``score_speakers`` makes of the member's scores."""
+        return scores
 
     def score_speakers(self, X: Rows) -> np.ndarray:
         """The fitted estimator's scores, shaped ``(n, n_speakers)``."""
@@ -251,7 +273,7 @@ class OpenSetClassifier(ClipAwareWrapper):
         embedded = BaseWrapper.embed(self, take(rows, judged))
         scorer = back_end(self.estimator_)
         scores = score_speakers(scorer, embedded)
-        best[judged] = scores.argmax(axis=1)
+        best[judged] = self._reported(scores, quality[judged]).argmax(axis=1)
         is_best = best[judged, None] == np.arange(len(self.classes_))
         if depends_on_gallery(scorer):
             scores = scores_alone(scorer, embedded, is_best)

@@ -1,7 +1,4 @@
-"""A GMM-UBM that needs no training, for galleries that are too small to train one.
-
-``scripts/fit_household_model.py`` fits its numbers, and what impostors score on it.
-"""
+"""The numbers that come with the package. Each file has its script in ``scripts/``."""
 
 from functools import cache
 from importlib.resources import files
@@ -15,16 +12,18 @@ from sklspk.mixtures import DiagonalGMM, Mixture
 from sklspk.typing import Params
 from sklspk.wrappers._impostors import Impostors
 
+HOUSEHOLD = "household_model.npz"
+
 
 @cache
-def _numbers() -> dict[str, np.ndarray]:
-    with (files(__package__) / "household_model.npz").open("rb") as file, np.load(file) as model:
+def _numbers(name: str) -> dict[str, np.ndarray]:
+    with (files(__package__) / name).open("rb") as file, np.load(file) as model:
         return dict(model)
 
 
 def household_verifier() -> Pipeline:
-    """Fitted, with only a stand-in enrolled."""
-    numbers, ubm, verifier = _numbers(), DiagonalGMM(), GMMUBMVerifier()
+    """A GMM-UBM for galleries that are too small to train one, with only a stand-in enrolled."""
+    numbers, ubm, verifier = _numbers(HOUSEHOLD), DiagonalGMM(), GMMUBMVerifier()
     ubm.weights_, ubm.means_, ubm.variances_ = (
         numbers[name].astype(float) for name in Mixture._fields
     )
@@ -37,6 +36,8 @@ def household_verifier() -> Pipeline:
     return make_pipeline(featurizer, verifier)
 
 
-def household_tuning() -> Params:
-    impostors = [_numbers()[name] for name in Impostors._fields]
-    return {"range": list(_numbers()["range"]), "heard": impostors, "unheard": impostors}
+def shipped_tuning(name: str) -> Params:
+    numbers = _numbers(name)
+    impostors = [numbers[field] for field in Impostors._fields]
+    ratios = {"ratios": numbers["ratios"]} if "ratios" in numbers else {}
+    return {"range": list(numbers["range"]), "heard": impostors, "unheard": impostors} | ratios
