@@ -28,7 +28,8 @@ def _filters(n_mels: int, n_fft: int, sample_rate: int) -> tuple[np.ndarray, np.
     mels = np.log1p(fftpack.rfftfreq(n_fft, 1 / sample_rate) / 700)
     points, step = np.linspace(np.log1p(_LOWEST_HZ / 700), mels[-1], n_mels + 2, retstep=True)
     weights = np.maximum(0, 1 - np.abs(mels - points[1:-1, None]) / step)
-    return weights.astype(np.float32), np.searchsorted(mels, np.c_[points[:-2], points[2:]])
+    spans = np.searchsorted(mels, np.column_stack([points[:-2], points[2:]]))
+    return weights.astype(np.float32), spans
 
 
 @kernel

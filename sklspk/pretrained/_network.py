@@ -11,6 +11,7 @@ import numpy as np
 
 from sklspk.pretrained._extra import import_extra
 from sklspk.pretrained._front_end import FrontEnd
+from sklspk.pretrained._pooling import with_exact_pooling
 from sklspk.pretrained._providers import FrozenProviders
 from sklspk.pretrained._sources import model_file
 from sklspk.typing import FilePath
@@ -29,7 +30,7 @@ class Network:
         self.path, self.providers = path, providers
         content = path.read_bytes()
         self.checksum = hashlib.sha256(content).hexdigest()
-        self._session = _open_session(content, path, providers, threads)
+        self._session = _open_session(with_exact_pooling(content), path, providers, threads)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self._input, self._output, self.input_width = _ends(self._session, path)
         self.fingerprints: dict[FrontEnd, np.ndarray] = {}
