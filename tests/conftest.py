@@ -3,6 +3,8 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+import onnx
+import onnx.parser
 import pytest
 import soundfile
 
@@ -24,6 +26,47 @@ def real_data(root):
     if not folder.is_dir():
         pytest.skip("no real speech; set SKLSPK_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def campplus(real_data):
+    """A file with the default model's weights."""
+    if not (path := real_data / "models/campplus.onnx").is_file():
+        pytest.skip("no CAM++; put it at models/campplus.onnx in SKLSPK_DATA")
+    return path
+
+
+@pytest.fixture(scope="session")
+def make_onnx(tmp_path_factory):
+    """Writes a tiny speaker network with random weights. A metadata value of None is left out."""
+
+    def make(path=None, *, seed=0, nudge=0.0, bands=80, **metadata):
+        graph = f"""
+            <ir_version: 8, opset_import: ["": 13]>
+            tiny (float[N, T, {bands}] x) => (float[N, 24] embedding) {{
+                hidden = MatMul(x, first)
+                active = Relu(hidden)
+                pooled = ReduceMean<axes=[1], keepdims=0>(active)
+                embedding = MatMul(pooled, second)
+            }}"""
+        model, rng = onnx.parser.parse_model(graph), np.random.default_rng(seed)
+        first, second = rng.normal(size=(80, 64)) / 9, rng.normal(size=(64, 24))
+        second += nudge * rng.normal(size=second.shape)
+        for name, weights in [("first", first), ("second", second - second.mean(axis=0))]:
+            model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32(weights), name))
+        metadata = {"framework": "3d-speaker", "sample_rate": 16000} | metadata
+        onnx.helper.set_model_props(
+            model, {key: str(value) for key, value in metadata.items() if value is not None}
+        )
+        onnx.save(model, path := path or tmp_path_factory.mktemp("onnx") / "tiny.onnx")
+        return path
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny_onnx(make_onnx):
+    return make_onnx()
 
 
 @pytest.fixture

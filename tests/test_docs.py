@@ -21,8 +21,10 @@ def blocks(page):
 
 
 @pytest.fixture
-def workspace(tmp_path, speech, speech_folder, monkeypatch):
+def workspace(tmp_path, speech, speech_folder, make_onnx, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    make_onnx("campplus.onnx")
+    make_onnx("voxceleb_resnet34.onnx", framework=None, sample_rate=None)
     shutil.copytree(speech_folder, "speech")
     files = sorted(Path("speech").rglob("*.wav"))
     shutil.copy(files[0], "who_is_this.wav")

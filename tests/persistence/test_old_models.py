@@ -17,8 +17,11 @@ from sklspk.datasets import make_speakers
 from sklspk.model_selection import DegradationRegressor
 
 MODELS = Path(__file__).parent / "models"
+# OnnxEmbedder is in no released format. tests/pretrained saves and loads it.
 BUILT_IN = [
-    name for name, kind in sklspk.all_estimators().items() if kind.__module__.startswith("sklspk.")
+    name
+    for name, kind in sklspk.all_estimators().items()
+    if kind.__module__.startswith("sklspk.") and name != "OnnxEmbedder"
 ]
 
 

@@ -7,8 +7,9 @@ from sklspk.testing import check_stage
 
 
 @pytest.mark.parametrize("name", all_estimators())
-def test_every_registered_estimator(name):
-    check_stage(all_estimators()[name]())
+def test_every_registered_estimator(name, tiny_onnx):
+    params = {"model": tiny_onnx} if name == "OnnxEmbedder" else {}
+    check_stage(all_estimators()[name](**params))
 
 
 class Loudness(BaseFeaturizer):
