@@ -7,7 +7,7 @@ import numpy as np
 from sklspk import Audio, hookimpl
 from sklspk.base import BaseFeaturizer
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 
 class PretrainedEmbedder(BaseFeaturizer):

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from bisect import bisect_left
 from functools import lru_cache
 from typing import Any
 
@@ -34,18 +35,39 @@ class Network:
         if not 0 <= self.layer <= config.num_hidden_layers:
             raise ValueError(f"layer must be from 0 to {config.num_hidden_layers}; got {layer}.")
         self.sample_rate = int(self.extractor.sampling_rate)
+        self.longest = self._find_longest()
         digest = hashlib.sha256()
         for key, weights in self.model.named_parameters():
             if "masked_spec_embed" not in key:  # some checkpoints lack it, and it is drawn anew
                 digest.update(weights.detach().reshape(-1)[:4096].numpy().tobytes())
         self.checksum = digest.hexdigest()
 
-    def _embed_piece(self, samples: np.ndarray) -> np.ndarray:
+    def _features(self, samples: np.ndarray) -> torch.Tensor:
         inputs = self.extractor(samples, sampling_rate=self.sample_rate, return_tensors="pt")
+        return inputs[self.extractor.model_input_names[0]]
+
+    def _find_longest(self) -> int:
+        """The most samples to embed at once.
+
+        Some extractors cut a clip short without a word, and each names its limit differently, so
+        the limit is found by trial.
+        """
+        step, most = self.sample_rate // 10, _LONGEST_PIECE * self.sample_rate
+        noise = np.random.default_rng(0).normal(0, 0.1, most).astype(np.float32)
+
+        def drops_the_end(length: int) -> bool:
+            turned = np.r_[noise[: length - step], noise[length - step : length][::-1]]
+            return torch.allclose(self._features(noise[:length]), self._features(turned), atol=1e-4)
+
+        if not drops_the_end(most):
+            return most
+        lengths = range(round(_SHORTEST * self.sample_rate), most, step)
+        # The last step that is heard may be heard only in part.
+        return lengths[max(0, bisect_left(lengths, True, key=drops_the_end) - 2)]
+
+    def _embed_piece(self, samples: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            outputs = self.model(
-                inputs[self.extractor.model_input_names[0]], output_hidden_states=True
-            )
+            outputs = self.model(self._features(samples), output_hidden_states=True)
         if self.has_head:
             return outputs.embeddings[0].numpy()
         states = outputs.hidden_states[self.layer][0].numpy()
@@ -60,7 +82,7 @@ class Network:
             raise ValueError(
                 f"the clip is too short: the model needs {_SHORTEST} s. Remove the row."
             )
-        pieces = np.array_split(samples, -(-len(samples) // (_LONGEST_PIECE * self.sample_rate)))
+        pieces = np.array_split(samples, -(-len(samples) // self.longest))
         return np.mean([self._embed_piece(piece.copy()) for piece in pieces], axis=0)
 
 

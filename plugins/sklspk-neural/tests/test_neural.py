@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import sklspk
 from sklspk.datasets import make_speakers
+from sklspk.speech import prepare_speech
 from sklspk.testing import check_stage
 from sklspk_neural import PretrainedEmbedder
 
@@ -37,7 +38,8 @@ def test_contract(xvectors):
 
 def test_the_xvector_head_is_used(xvectors):
     model, folder = xvectors
-    expected = model(torch.tensor(SPEECH.data[0].samples[None])).embeddings.detach()
+    samples = prepare_speech(SPEECH.data[0].samples.copy(), 16000)
+    expected = model(torch.tensor(samples[None])).embeddings.detach()
     np.testing.assert_allclose(
         PretrainedEmbedder(folder).fit_transform(SPEECH.data[:1]), expected, rtol=1e-3
     )
@@ -59,6 +61,23 @@ def test_a_real_model_without_a_head_tells_speakers_apart():
     vectors, y = PretrainedEmbedder("openai/whisper-tiny").fit_transform(SPEECH.data), SPEECH.target
     test = np.arange(16) % 4 == 0
     assert sklspk.PLDAScorer().fit(vectors[~test], y[~test]).score(vectors[test], y[test]) >= 0.75
+
+
+def test_speech_past_the_checkpoints_own_limit_counts(tmp_path):
+    config = transformers.ASTConfig(
+        hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16
+    )
+    torch.manual_seed(0)
+    transformers.ASTModel(config).save_pretrained(tmp_path)
+    transformers.ASTFeatureExtractor().save_pretrained(tmp_path)
+    speech = np.resize(SPEECH.data[0].samples, 19 * 16000)
+    other = np.r_[speech[: 11 * 16000], np.resize(SPEECH.data[-1].samples, 8 * 16000)]
+    X = sklspk.as_audio([speech, other, *np.split(other, 2)], 16000)
+    embedder = PretrainedEmbedder(tmp_path)
+    embedder.drop_silence = embedder.fill_band = False
+    first, second, *halves = embedder.fit_transform(X)
+    assert np.abs(first - second).max() > 1e-3
+    np.testing.assert_allclose(second, np.mean(halves, axis=0), atol=1e-4)
 
 
 def test_listing_plugins_does_not_load_pytorch():
