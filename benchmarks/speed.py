@@ -9,6 +9,7 @@ ROWS = {
     "speed_verification": ["ivectors", "plda", "eer", "memory"],
     "speed_rooms": ["room", "enhancer"],
     "speed_pitch": ["pitch", "jfk"],
+    "speed_pretrained": ["pretrained", "pretrained_search"],
     "speed_stages": ["audio_stages", "model_stages"],
     "speed_scale": ["two_hours", "forty_hours"],
 }
