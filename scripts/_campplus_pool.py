@@ -29,7 +29,7 @@ def conditions(data: Path) -> list:
     telephone = TelephoneChannel(["alaw", "ulaw", "gsm"], handset_db=(0, 2))
     return [
         None,
-        TelephoneChannel(None, band=(10.0, 3900.0)),
+        TelephoneChannel([None, "ulaw", "gsm"], band=(150.0, 3800.0)),
         telephone,
         noise,
         *(make_pipeline(room, noise) for room in rooms),

@@ -34,6 +34,8 @@ def trials_of(enrollments: list[Clips], tests: Clips) -> Trials:
 
 
 def tuning_of(trials: Trials, n_speakers: int) -> dict[str, np.ndarray]:
+    # Real lines keep some bass, and their impostors score as high. So it must count for nothing.
+    trials.tests[:, 2] = trials.enrolled[:, 2] = 0
     terms, scores, is_target = flattened([trials], tuned := tuned_range([trials]))
     impostors = fit_impostors(terms[~is_target], scores[~is_target, 0], n_speakers)
     return {

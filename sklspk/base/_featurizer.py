@@ -12,7 +12,7 @@ from sklspk.audio import Audio, check_sample_rate, read_mono, source_header
 from sklspk.base._stage import map_rows, on_row
 from sklspk.base._transformer import BaseTransformer
 from sklspk.cache import cached_map, digest
-from sklspk.speech import prepare_speech
+from sklspk.speech import MIN_PAUSE, prepare_speech
 from sklspk.synthesis import draw_voice, speak
 from sklspk.typing import Estimator, FilePath, Kind, Labels, Rows
 from sklspk.utils import located
@@ -39,8 +39,8 @@ class BaseFeaturizer(BaseTransformer, ABC):
     Parameters
     ----------
     drop_silence : bool
-        Cut out digital silence, and pauses of over half a second, before the features are taken.
-        Frames then no longer line up with the recording's times.
+        Cut out digital silence and long pauses before the features are taken. The class attribute
+        ``min_pause`` says how long: half a second. Frames then no longer line up with the recording's times.
     fill_band : bool
         Fill in the frequencies that a telephone or a low sample rate has removed, with those of
         typical speech. A model that was trained on the whole band can then judge such a clip.
@@ -62,6 +62,7 @@ class BaseFeaturizer(BaseTransformer, ABC):
     input_kind = "audio"
     output_kind: ClassVar[Kind] = "frames"
     drop_silence = fill_band = True
+    min_pause: ClassVar[float] = MIN_PAUSE
     added_params: ClassVar[Mapping[str, object]] = {"drop_silence": False, "fill_band": False}
 
     def __init__(
@@ -127,13 +128,13 @@ class BaseFeaturizer(BaseTransformer, ABC):
         """A row's samples in one channel at ``sample_rate_``, ready for ``_featurize``."""
         return self._prepared(read_mono(audio, self.sample_rate_), self.sample_rate_)
 
-    def _preparation(self) -> tuple[bool, bool]:
-        """Whether pauses are cut, and whether a narrow band is filled in the samples."""
-        return bool(self.drop_silence), bool(self.fill_band)
+    def _preparation(self) -> tuple[float | None, bool]:
+        """The shortest pause that is cut, if any, and whether a narrow band is filled in the samples."""
+        return self.min_pause if self.drop_silence else None, bool(self.fill_band)
 
     def _prepared(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
-        drop_silence, fill = self._preparation()
-        return prepare_speech(samples, sample_rate, drop_silence=drop_silence, fill=fill)
+        min_pause, fill = self._preparation()
+        return prepare_speech(samples, sample_rate, min_pause=min_pause, fill=fill)
 
     def _featurize_row(self, audio: Audio) -> np.ndarray:
         return checked_features(self._featurize(self._read(audio), self.sample_rate_))

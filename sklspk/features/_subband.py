@@ -94,8 +94,8 @@ class SubbandFeaturizer(SpectralFeaturizer):
         check_count("n_bands", self.n_bands, 1, 128)
         check_count("deltas", self.deltas, 0, 2)
 
-    def _preparation(self) -> tuple[bool, bool]:
-        return bool(self.drop_silence), False
+    def _preparation(self) -> tuple[float | None, bool]:
+        return super()._preparation()[0], False
 
     def _known_columns(self, band: Band, n_filters: int, sample_rate: int) -> np.ndarray:
         points = mel_points(n_filters, self.f_min, self.f_max or sample_rate / 2)

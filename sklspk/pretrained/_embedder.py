@@ -59,6 +59,7 @@ class OnnxEmbedder(BaseFeaturizer):
     """
 
     output_kind = "vectors"
+    min_pause = 1.2  # the networks were trained with pauses, and do worse without the short ones
     _checksum: str
 
     def __init__(

@@ -3,12 +3,13 @@
 from sklspk.speech._activity import BLOCK_SECONDS, block_powers, block_size, is_active, is_speech
 from sklspk.speech._band import WIDE_HZ, Band, find_band, full_band, within_band
 from sklspk.speech._filling import spectrogram
-from sklspk.speech._pauses import detect_speech
+from sklspk.speech._pauses import MIN_PAUSE, detect_speech
 from sklspk.speech._preparation import prepare_speech
 from sklspk.speech._quality import Quality, measure_quality, quality_of, speech_cues, speech_samples
 
 __all__ = [
     "BLOCK_SECONDS",
+    "MIN_PAUSE",
     "WIDE_HZ",
     "Band",
     "Quality",

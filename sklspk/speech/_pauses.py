@@ -13,6 +13,7 @@ _RANGE = 1e-3  # below loud speech, where a pause begins
 _CORE_RANGE = 3e-3  # which some block of any stretch of speech reaches
 _DIGITAL_SILENCE = 1e-9
 _LEAST_RISE = 4.0  # of loud speech above the floor, for the floor to be told from it
+_SURE_RISE = 20.0  # which no steady noise shows
 _MARGIN_BLOCKS = 2
 _HARMLESS_OFFSET = 1e-4  # of the power of loud speech
 MIN_PAUSE = 0.5
@@ -94,7 +95,8 @@ def _find(
     rise = np.maximum(_rise(powers, kept), _rise(levels[2], kept))
     top = np.median(rise[powers >= loud])
     if top > _LEAST_RISE:
-        speech = _with_a_core(weak & (rise > max(2.0, top**0.3)), core & (rise > top**0.6))
+        least = min(top**0.6, _SURE_RISE)
+        speech = _with_a_core(weak & (rise > max(2.0, least**0.5)), core & (rise > least))
         if speech.any():
             kept &= _bridged(speech, min_pause)
     return kept, loud, levels[0][kept].mean()

@@ -84,7 +84,7 @@ def test_the_band_is_found_from_the_signal(speech):
 def test_filling_adds_only_what_is_missing(speech):
     call = TelephoneChannel().corrupt(speech.data[:1])[0].samples
     before, after = (
-        np.abs(np.fft.rfft(x)) for x in (call, prepare_speech(call, 16000, drop_silence=False))
+        np.abs(np.fft.rfft(x)) for x in (call, prepare_speech(call, 16000, min_pause=None))
     )
     hz = np.fft.rfftfreq(len(call), 1 / 16000)
     kept, treble = (hz > 500) & (hz < 2800), (hz > 4500) & (hz < 7000)
