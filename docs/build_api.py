@@ -10,7 +10,9 @@ MODULES = [
     *(
         "acoustics",
         "base",
+        "comparison",
         "composition",
+        "speech",
         "corruption",
         "trials",
         "typing",

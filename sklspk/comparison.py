@@ -14,6 +14,7 @@ from sklspk.wrappers import OpenSetCalibrator, ScoreCalibrator, ScoreFusion
 __all__ = ["Comparison", "compare"]
 
 _FEWEST_SECONDS = 0.3
+_LEAST_ODDS = -3.0  # of speech; even speech in noise that is louder than itself stays above
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def compare(a: Recording, b: Recording, *, model: Estimator | FilePath | None = 
         )
     first, second = check_audio([a, b], "compare")
     one, other = (
-        quality.seconds * (quality.speech_odds > 0)
+        quality.seconds * (quality.speech_odds > _LEAST_ODDS)
         for quality in map(measure_quality, (first, second))
     )
     if min(one, other) < _FEWEST_SECONDS:

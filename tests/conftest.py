@@ -8,7 +8,7 @@ import onnx.parser
 import pytest
 import soundfile
 
-from sklspk import Audio, SubbandFeaturizer
+from sklspk import Audio, OnnxEmbedder, SubbandFeaturizer
 from sklspk.datasets import make_speakers
 from sklspk.plugins import plugin_manager
 
@@ -67,6 +67,14 @@ def make_onnx(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_onnx(make_onnx):
     return make_onnx()
+
+
+@pytest.fixture
+def tiny_default(tiny_onnx, tone, monkeypatch):
+    """Makes the tiny network the default one, which then needs no download."""
+    fingerprint = OnnxEmbedder(tiny_onnx).fit([tone(440)]).fingerprint_
+    monkeypatch.setattr("sklspk.pretrained._sources.DEFAULT_MODEL", str(tiny_onnx))
+    monkeypatch.setattr("sklspk.pretrained._embedder.default_fingerprint", lambda: fingerprint)
 
 
 @pytest.fixture

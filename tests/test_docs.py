@@ -21,13 +21,16 @@ def blocks(page):
 
 
 @pytest.fixture
-def workspace(tmp_path, speech, speech_folder, make_onnx, monkeypatch):
+def workspace(tmp_path, speech, speech_folder, make_onnx, tiny_default, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make_onnx("campplus.onnx")
     make_onnx("voxceleb_resnet34.onnx", framework=None, sample_rate=None)
     shutil.copytree(speech_folder, "speech")
     files = sorted(Path("speech").rglob("*.wav"))
     shutil.copy(files[0], "who_is_this.wav")
+    for name, number in [("monday.m4a", 1), ("friday.wav", 2), ("door.wav", 3)]:
+        shutil.copy(files[number], name)
+    Path("family").symlink_to("speech")
     rows = [f"{path},{path.parts[1]},{path.parts[2]}" for path in files]
     Path("corpus.csv").write_text("\n".join(["path,speaker,session", *rows]))
     for folder, noise in [("noise", "pink"), ("street", "babble")]:

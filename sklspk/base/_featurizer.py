@@ -39,8 +39,9 @@ class BaseFeaturizer(BaseTransformer, ABC):
     Parameters
     ----------
     drop_silence : bool
-        Cut out digital silence and long pauses before the features are taken. The class attribute
-        ``min_pause`` says how long: half a second. Frames then no longer line up with the recording's times.
+        Cut out digital silence and long pauses before the features are taken. Frames then no
+        longer line up with the recording's times. The class attribute ``min_pause`` says how long
+        a pause must be: half a second.
     fill_band : bool
         Fill in the frequencies that a telephone or a low sample rate has removed, with those of
         typical speech. A model that was trained on the whole band can then judge such a clip.
@@ -129,7 +130,7 @@ class BaseFeaturizer(BaseTransformer, ABC):
         return self._prepared(read_mono(audio, self.sample_rate_), self.sample_rate_)
 
     def _preparation(self) -> tuple[float | None, bool]:
-        """The shortest pause that is cut, if any, and whether a narrow band is filled in the samples."""
+        """The shortest pause that is cut, if any, and whether the samples' band is filled."""
         return self.min_pause if self.drop_silence else None, bool(self.fill_band)
 
     def _prepared(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:

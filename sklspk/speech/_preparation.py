@@ -13,7 +13,8 @@ def prepare_speech(
 ) -> np.ndarray:
     """Mono float32 samples without their offset and long pauses, and with a narrow band filled in.
 
-    With no ``min_pause``, nothing is cut. Writable samples are overwritten, and the result is read-only.
+    With no ``min_pause``, nothing is cut. Writable samples are overwritten, and the result is
+    read-only.
     """
     activity = find_activity(samples, sample_rate, min_pause=min_pause or MIN_PAUSE)
     samples = without_pauses(samples, sample_rate, activity, cut=min_pause is not None)

@@ -19,6 +19,7 @@ class ClipAwareWrapper(BaseWrapper):
 
     tuned_range_: list[np.ndarray] | None = None
     enrolled_quality_: np.ndarray
+    _doubtful_odds = -0.5, 0.5  # of speech, between which trust in a clip rises from 0 to 1
 
     def _tuned(self) -> TunedRange:
         """With no range, every term but the constant is 0."""
@@ -52,7 +53,9 @@ class ClipAwareWrapper(BaseWrapper):
         return other
 
     def _trust(self, quality: np.ndarray) -> np.ndarray:
-        return np.ones(len(quality)) if self.tuned_range_ is None else self._tuned().trust(quality)
+        if self.tuned_range_ is None:
+            return np.ones(len(quality))
+        return self._tuned().trust(quality) * np.interp(quality[:, 4], self._doubtful_odds, [0, 1])
 
     def _shrinkage(self, quality: np.ndarray) -> np.ndarray:
         """Never quite 0, so that the speakers keep their order."""

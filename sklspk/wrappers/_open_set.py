@@ -208,8 +208,11 @@ class OpenSetClassifier(ClipAwareWrapper):
             z = self._standardized(scores_alone(back_end(self.estimator_), rows, others), quality)
             self.domain_ = next(self._impostors())[1].domain(z[others], len(self.classes_))
         clean = np.array([TYPICAL._replace(seconds=self.test_duration)] * 2)
-        at_zero, at_one = self._margins(np.repeat([[0.0], [1.0]], len(self.classes_), 1), clean)
-        self.threshold_ = float(np.mean(at_zero / (at_zero - at_one)))
+        at_zero, at_one = self._standardized(
+            np.repeat([[0.0], [1.0]], len(self.classes_), 1), clean
+        )
+        needed = self.domain_[0] + self.domain_[1] * self._limits()
+        self.threshold_ = float(np.mean((needed - at_zero) / (at_one - at_zero)))
 
     def _impostors(self) -> Iterator[tuple[np.ndarray, Impostors]]:
         """The speakers whom training has heard, and the others, each with their impostors."""
@@ -228,11 +231,16 @@ class OpenSetClassifier(ClipAwareWrapper):
         offset, spread = self.domain_
         return (self._standardized(scores, quality) - offset) / spread
 
-    def _margins(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
-        z = self._in_domain(scores, quality)
+    def _limits(self) -> np.ndarray:
+        """The z at which each speaker is named."""
+        limits = np.empty(len(self.classes_))
         for columns, impostors in self._impostors():
-            z[:, columns] -= impostors.threshold(self.false_accept_rate, len(self.classes_))
-        return z
+            limits[columns] = impostors.threshold(self.false_accept_rate, len(limits))
+        return limits + self._caution()
+
+    def _caution(self) -> float:
+        """What to add to z for a domain that the tuning never saw, and few members cannot show."""
+        return self.tuning_.get("caution", 0.0) / len(self.classes_)
 
     def enroll(self, X: Rows, y: Labels, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y, with a threshold of its own."""
@@ -277,7 +285,7 @@ class OpenSetClassifier(ClipAwareWrapper):
         is_best = best[judged, None] == np.arange(len(self.classes_))
         if depends_on_gallery(scorer):
             scores = scores_alone(scorer, embedded, is_best)
-        margins[judged] = self._margins(scores, quality[judged])[is_best]
+        margins[judged] = (self._in_domain(scores, quality[judged]) - self._limits())[is_best]
         for gate, part in zip(self.gates_, leaves(embedded), strict=False):
             refused = judged[~gate.predict(part)]
             best[refused], margins[refused] = -1, -np.inf

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sklspk.base import BaseWrapper, kind_of
-from sklspk.composition import back_end, first_step, is_wrapper
+from sklspk.composition import back_end, depends_on_gallery, first_step, is_wrapper
 from sklspk.metrics import fit_log_ratios, fit_varying_log_ratios
 from sklspk.pretrained import OnnxEmbedder
 from sklspk.typing import Params, Rows
@@ -16,6 +16,7 @@ from sklspk.wrappers._shipped import shipped_tuning
 from sklspk.wrappers._strangers import scores_alone
 
 _FOLDS = 3
+_OTHERS_FOR_HALF = 8
 
 
 def fit_ratios(trials: list[Trials], tuned: TunedRange, impostors: Impostors) -> np.ndarray:
@@ -58,6 +59,7 @@ class OpenSetCalibrator(OpenSetClassifier):
 
     state_version = 1
     gives_log_ratios = True
+    _doubtful_odds = -6.0, -2.0  # embeddings still tell the speaker in noise that hides the speech
 
     @property
     def needs_sessions(self) -> bool:  # type: ignore[override]
@@ -107,10 +109,19 @@ class OpenSetCalibrator(OpenSetClassifier):
         tuned = TunedRange(*(tuning["range"] or np.zeros((2, 2, 4))))
         return tuning | {"ratios": fit_ratios(trials, tuned, Impostors(*tuning["unheard"]))}
 
+    def _in_domain(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
+        """Less the part of a clip's likeness that it has to everybody else too."""
+        z = super()._in_domain(scores, quality)
+        if depends_on_gallery(self.estimator_):
+            return z
+        return z - (z.sum(axis=1, keepdims=True) - z) / (z.shape[1] - 1 + _OTHERS_FOR_HALF)
+
     def _reported(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:
         tests, enrolled = self._tuned().factors(quality, self._enrolled_quality())
         log_gains, shifts = (self.tuning_["ratios"][:, None] * tests) @ enrolled.T
-        ratios = np.exp(log_gains) * self._in_domain(scores, quality) + shifts
+        ratios = (
+            np.exp(log_gains) * (self._in_domain(scores, quality) - self._caution() / 3) + shifts
+        )
         return ratios * self._shrinkage(quality)[:, None]
 
     def score_speakers(self, X: Rows) -> np.ndarray:

@@ -70,7 +70,6 @@ class TunedRange(NamedTuple):
         )
 
     def trust(self, tests: np.ndarray) -> np.ndarray:
-        """1 for a clip of speech within the range, falling to 0 as it leaves it."""
-        beyond = (flaws(tests, TYPICAL.seconds) - self.tests[1]).max(axis=1)
-        is_speech = np.clip(tests[:, 4] + 0.5, 0, 1)
-        return np.clip(1 - beyond / 0.4, 0, 1) * is_speech
+        """1 for a clip within the range, falling to 0 as it gets shorter, noisier or narrower."""
+        beyond = (flaws(tests, TYPICAL.seconds) - self.tests[1])[:, :3].max(axis=1)
+        return np.clip(1 - beyond / 0.4, 0, 1)

@@ -13,6 +13,8 @@ from sklspk.typing import Params
 from sklspk.wrappers._impostors import Impostors
 
 HOUSEHOLD = "household_model.npz"
+# These were tuned on adults who read English. Strangers of other kinds score about this much more.
+_CAUTION = 0.7
 
 
 @cache
@@ -40,4 +42,5 @@ def shipped_tuning(name: str) -> Params:
     numbers = _numbers(name)
     impostors = [numbers[field] for field in Impostors._fields]
     ratios = {"ratios": numbers["ratios"]} if "ratios" in numbers else {}
-    return {"range": list(numbers["range"]), "heard": impostors, "unheard": impostors} | ratios
+    tuning = {"range": list(numbers["range"]), "heard": impostors, "unheard": impostors}
+    return tuning | ratios | {"caution": _CAUTION}

@@ -56,6 +56,14 @@ def test_it_clones_and_is_saved_again(path):
     np.testing.assert_allclose(output(sklspk.load(file)), output(model), rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "threshold"), [("OpenSetClassifier", 1.78495), ("nested", 8.60641)]
+)
+def test_an_open_set_model_keeps_its_threshold(name, threshold):
+    model = sklspk.load(MODELS / f"format-1/{name}.sklspk")
+    assert model.threshold_ == pytest.approx(threshold, abs=1e-4)
+
+
 def test_every_estimator_has_a_model():
     assert set(BUILT_IN) <= {path.stem for path in MODELS.glob("*/*.sklspk")}
 
