@@ -24,7 +24,9 @@ def trials_of(enrollments: list[Clips], tests: Clips) -> Trials:
     models = [(one, count) for one in enrollments for count in {1, len(one.speakers)}]
     rows = [one.vectors[:count].reshape(-1, tests.vectors.shape[2]) for one, count in models]
     numbers = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-    cosine = CosineScorer(None, center=False, whiten=False).fit(np.vstack(rows), numbers)
+    cosine = CosineScorer(None, center=False, whiten=False, stretch=True).fit(
+        np.vstack(rows), numbers
+    )
     return Trials(
         cosine.score_speakers(tests.vectors[:, 0])[..., None].astype(float),
         tests.speakers[:, None] == [one.speakers[0] for one, _ in models],

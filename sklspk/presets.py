@@ -77,7 +77,7 @@ def make_recognizer(
     """
     cosine = make_pipeline(
         OnnxEmbedder(model, cache_dir=cache_dir, n_jobs=n_jobs),
-        CosineScorer(None, center=False, whiten=False),
+        CosineScorer(None, center=False, whiten=False, stretch=True),
     )
     sounds = ("babble", "pink", "white") if noise is None else noise
     room = RIRReverberator(rt60=(0.2, 0.9), distance=(0.7, 3.0)) if rir is None else _far_room(rir)

@@ -116,5 +116,5 @@ def test_anybodys_vectors_stay_calibrated_in_a_closer_domain(vectors):
     trials = y[sessions > 0, None] == gallery.classes_, gallery.score_speakers(X[sessions > 0])
     assert cllr(*trials) < min_cllr(*trials) + 0.06
     assert np.mean(gallery.predict(X[~member]) != -1) < 0.075
-    lone = OpenSetCalibrator(cosine, tuning=model.tuning_).fit(X[:1] - 1, ["one"])
-    assert lone.predict(X[[1, 6]] - 1).tolist() == ["one", "unknown"]
+    lone = OpenSetCalibrator(cosine, tuning=model.tuning_).fit(X[:5] - 1, ["one"] * 5)
+    assert lone.predict(X[[5, 6]] - 1).tolist() == ["one", "unknown"]

@@ -33,8 +33,8 @@ class BaseFeaturizer(BaseTransformer, ABC):
     """A stage from audio to frames. Subclasses write ``_featurize``.
 
     Set the class attribute ``output_kind = "vectors"`` to give one vector for each row instead.
-    A subclass with parameters of its own also takes these; if it leaves out the first two, it
-    may set them as class attributes. A DC offset is always removed.
+    A subclass with parameters of its own also takes these, or passes fixed values to
+    ``super().__init__``. A DC offset is always removed.
 
     Parameters
     ----------

@@ -20,6 +20,9 @@ class CosineScorer(VectorScorer):
     shrinkage : float
         Draws the covariances towards a sphere, as if this many times ``n_features`` more vectors
         had been seen.
+    stretch : bool
+        Give ``-log(1.001 - cosine)``. A channel that makes all voices alike then shifts the scores,
+        instead of squeezing them against 1.
     """
 
     def __init__(
@@ -30,18 +33,23 @@ class CosineScorer(VectorScorer):
         whiten: bool = True,
         length_norm: bool = True,
         shrinkage: float = 1.0,
+        stretch: bool = False,
     ) -> None:
         self.lda = lda
         self.center = center
         self.whiten = whiten
         self.length_norm = length_norm
         self.shrinkage = shrinkage
+        self.stretch = stretch
 
     def _learn(self, X: np.ndarray, codes: np.ndarray) -> None:
         self._learn_preparation(X, codes)
 
     def _test_factors(self, prepared: np.ndarray) -> np.ndarray:
         return unit_length(prepared)
+
+    def _from_products(self, products: np.ndarray) -> np.ndarray:
+        return -np.log(1.001 - products) if self.stretch else products
 
     def _speaker_factors(self) -> np.ndarray:
         return unit_length(self.speakers_["means"].copy())

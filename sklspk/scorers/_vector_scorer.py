@@ -42,6 +42,9 @@ class VectorScorer(BaseSpeakerModel):
     def _speaker_factors(self) -> np.ndarray:
         """``(n_speakers, F)``."""
 
+    def _from_products(self, products: np.ndarray) -> np.ndarray:
+        return products
+
     def _check_params(self) -> None:
         check_count("lda", self.lda, also=[None, "auto"])
         check_number("shrinkage", self.shrinkage, 0)
@@ -115,7 +118,7 @@ class VectorScorer(BaseSpeakerModel):
         tests, speakers = self._test_factors(self._prepare(X)), self._speaker_factors()
         if len(tests) * len(speakers) >= _SCORES_WORTH_FLOAT32:
             tests, speakers = tests.astype(np.float32), speakers.astype(np.float32)
-        return tests @ speakers.T
+        return self._from_products(tests @ speakers.T)
 
     def score_pairs(self, X: Rows, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """``score_speakers(X)[rows, columns]``, without the other scores."""
@@ -126,4 +129,4 @@ class VectorScorer(BaseSpeakerModel):
             needed, which = np.unique(rows[pairs], return_inverse=True)
             tests = self._test_factors(self._prepare(X[needed]))
             scores[pairs] = np.einsum("ij,ij->i", tests[which], speakers[columns[pairs]])
-        return scores
+        return self._from_products(scores)

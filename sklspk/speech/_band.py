@@ -40,8 +40,9 @@ def within_band(centres: np.ndarray, band: Band, sample_rate: int) -> np.ndarray
 
 @lru_cache(maxsize=8)
 def _probes(sample_rate: int) -> np.ndarray:
-    """Tapered sines and cosines, at two frequencies just below where resamplers roll off."""
-    size, hz = block_size(sample_rate), full_band(sample_rate).high * np.array([0.905, 0.925])
+    """Tapered sines and cosines, at two frequencies that only a wide band reaches."""
+    top = min(0.905 * sample_rate / 2, WIDE_HZ + _CLIFF_HZ)  # resamplers roll off above
+    size, hz = block_size(sample_rate), np.array([top, 1.02 * top])
     waves = np.exp(2j * np.pi * np.outer(hz, np.arange(size)) / sample_rate)
     waves *= signal.windows.blackmanharris(size)
     return np.vstack([waves.real, waves.imag]).astype(np.float32)
@@ -62,7 +63,7 @@ def _reaches_the_top(x: np.ndarray, probes: np.ndarray) -> bool:
                 total += probe[i] * block[i]
             top += total * total
         votes += int(top > _SURELY_WIDE * power)
-    return 3 * votes >= 2 * _PROBED_BLOCKS
+    return 2 * votes >= _PROBED_BLOCKS
 
 
 def _long_term_spectrum(samples: np.ndarray, sample_rate: int) -> np.ndarray:

@@ -124,15 +124,22 @@ def _gather(x: np.ndarray, kept: np.ndarray, size: int, offset: float, out: np.n
     return filled
 
 
+@kernel
+def _extent(kept: np.ndarray) -> tuple[int, int, int]:
+    """The first and the last kept block, and how many there are."""
+    return int(kept.argmax()), len(kept) - 1 - int(kept[::-1].argmax()), int(kept.sum())
+
+
 def without_pauses(
     samples: np.ndarray, sample_rate: int, activity: Activity, *, cut: bool = True
 ) -> np.ndarray:
     """The kept samples, less their offset. Writable samples are overwritten: they may be hours."""
     kept = activity.kept if cut and activity.loud else np.ones_like(activity.kept)
-    if activity.offset**2 <= _HARMLESS_OFFSET * activity.loud and kept.all():
-        return samples
+    size, (first, last, count) = block_size(sample_rate), _extent(kept)
+    if activity.offset**2 <= _HARMLESS_OFFSET * activity.loud and count == last + 1 - first:
+        return samples[first * size : None if last == len(kept) - 1 else (last + 1) * size]
     out = samples if samples.flags.writeable else np.empty_like(samples)
-    return out[: _gather(read_only(samples), kept, block_size(sample_rate), activity.offset, out)]
+    return out[: _gather(read_only(samples), kept, size, activity.offset, out)]
 
 
 def detect_speech(audio: Recording, *, min_pause: float = MIN_PAUSE) -> np.ndarray:

@@ -16,7 +16,7 @@ _SHARES = np.geomspace(0.99, 1e-12, 121)
 _MOST_TRIALS = 150_000
 _PRIOR_TRIALS = 3.0
 _FEWEST_IN_TAIL = 30
-_CHANCE_UP, _CHANCE_DOWN = 0.3, 1.0  # it takes more evidence to lower a threshold than to raise it
+_CHANCE_UP, _CHANCE_DOWN = 0.3, 1.0
 
 
 class Impostors(NamedTuple):
@@ -50,8 +50,10 @@ class Impostors(NamedTuple):
         if n_speakers < 4:  # these show none, and it tends to grow with the offset
             spread = max(spread, 1 + max(offset, 0) / 2)
         excess = offset + spread - 1
-        by_chance = _CHANCE_UP if excess > 0 else _CHANCE_DOWN if n_speakers >= 4 else np.inf
-        belief = excess**2 / (excess**2 + by_chance / (n_speakers - 1))
+        by_chance = _CHANCE_UP / (n_speakers - 1)
+        if excess < 0:  # it takes more evidence to lower a threshold than to raise it
+            by_chance = _CHANCE_DOWN / (n_speakers - 1) + 0.05 if n_speakers >= 4 else np.inf
+        belief = excess**2 / (excess**2 + by_chance)
         spread = 1 + belief * (spread - 1)
         return float(belief * offset - (spread - 1) * usual.mean()), float(spread)
 

@@ -240,7 +240,7 @@ class OpenSetClassifier(ClipAwareWrapper):
 
     def _caution(self) -> float:
         """What to add to z for a domain that the tuning never saw, and few members cannot show."""
-        return self.tuning_.get("caution", 0.0) / len(self.classes_)
+        return self.tuning_.get("caution", 0.0) / len(self.classes_) ** 2
 
     def enroll(self, X: Rows, y: Labels, *, keep: bool = False) -> Self:
         """An independent fitted recognizer for the speakers of y, with a threshold of its own."""

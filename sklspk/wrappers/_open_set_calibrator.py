@@ -15,6 +15,7 @@ from sklspk.wrappers._quality_terms import TunedRange
 from sklspk.wrappers._shipped import shipped_tuning
 from sklspk.wrappers._strangers import scores_alone
 
+_SUREST = 30.0  # no trials can show more, and a clip against itself would claim far more
 _FOLDS = 3
 _OTHERS_FOR_HALF = 8
 
@@ -122,7 +123,7 @@ class OpenSetCalibrator(OpenSetClassifier):
         ratios = (
             np.exp(log_gains) * (self._in_domain(scores, quality) - self._caution() / 3) + shifts
         )
-        return ratios * self._shrinkage(quality)[:, None]
+        return _SUREST * np.tanh(ratios / _SUREST) * self._shrinkage(quality)[:, None]
 
     def score_speakers(self, X: Rows) -> np.ndarray:
         """Log-likelihood ratios shaped ``(n, n_speakers)``, with columns as in ``classes_``."""

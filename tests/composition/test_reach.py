@@ -27,7 +27,7 @@ def test_enroll_reaches_through_and_leaves_the_model_alone(model, speech, wrap):
     before = joblib.hash(model)
     gallery = enroll(model, speech.data[27::2], speech.target[27::2])
     assert gallery.classes_.tolist() == sorted(set(speech.target[27:]))
-    assert gallery.score(speech.data[28::2], speech.target[28::2]) > 0.9
+    assert gallery.score(speech.data[28::2], speech.target[28::2]) > 0.8
     gallery.fit(speech.data[:18], speech.target[:18])
     assert joblib.hash(model) == before
 

@@ -61,7 +61,9 @@ def test_a_class_moves_gains_a_parameter_and_upgrades_its_state(classes, vectors
         state_version = 2
         added_params: ClassVar = {"gain": 1}
 
-        def __init__(self, lda=None, *, gain=5, center=1, whiten=1, length_norm=1, shrinkage=1):
+        def __init__(
+            self, lda=None, *, gain=5, center=1, whiten=1, length_norm=1, shrinkage=1, stretch=0
+        ):
             super().__init__(
                 lda, center=center, whiten=whiten, length_norm=length_norm, shrinkage=shrinkage
             )

@@ -18,10 +18,11 @@ from sklspk.model_selection import DegradationRegressor
 
 MODELS = Path(__file__).parent / "models"
 # OnnxEmbedder is in no released format. tests/pretrained saves and loads it.
+NEW_IN_FORMAT_2 = "OnnxEmbedder", "OpenSetCalibrator"  # which has no fixtures until it is released
 BUILT_IN = [
     name
     for name, kind in sklspk.all_estimators().items()
-    if kind.__module__.startswith("sklspk.") and name != "OnnxEmbedder"
+    if kind.__module__.startswith("sklspk.") and name not in NEW_IN_FORMAT_2
 ]
 
 

@@ -31,6 +31,8 @@ class PretrainedEmbedder(BaseFeaturizer):
     """
 
     output_kind = "vectors"
+    # Pretrained networks have heard telephones and short pauses, and do worse if those are changed.
+    fill_band, min_pause = False, 1.2
 
     def __init__(
         self,
