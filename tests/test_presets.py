@@ -7,6 +7,7 @@ from sklspk import (
     OpenSetClassifier,
     SubbandFeaturizer,
     UnionGMMClassifier,
+    adapt,
     enroll,
     load,
     save,
@@ -54,3 +55,16 @@ def test_the_verifier_goes_inside_wrappers_and_files(speech, tmp_path):
     open_set.fit(speech.data[::2], speech.target[::2])
     save(open_set, tmp_path / "model")
     assert (load(tmp_path / "model").predict(speech.data[::2]) == speech.target[::2]).mean() > 0.7
+
+
+@pytest.mark.parametrize("preset", [make_identifier, make_verifier])
+def test_both_can_be_adapted(preset, speech):
+    model = (
+        preset(random_state=0)
+        .set_params(speeds=[], n_copies=1)
+        .fit(speech.data[::2], speech.target[::2])
+    )
+    X = NoiseAugmenter("pink", 10, random_state=0).corrupt(speech.data[1::2])
+    before, after = (score_speakers(one, X) for one in (model, adapt(model, X)))
+    assert np.abs(after - before).max() > 0.01
+    assert np.mean(model.classes_[after.argmax(axis=1)] == speech.target[1::2]) > 0.5

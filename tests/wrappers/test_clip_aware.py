@@ -126,10 +126,7 @@ def test_unenroll_erases_the_name_and_the_frames(kind, speech):
 def test_the_rate_holds_for_scores_that_depend_on_the_gallery():
     speech, new = make_speakers(18, 3), make_speakers(30, 3, random_state=1)
     union = make_pipeline(sklspk.SubbandFeaturizer(), sklspk.UnionGMMClassifier(8))
-    gallery = (
-        OpenSetClassifier(union)
-        .fit(speech.data, speech.target)
-        .enroll(new.data[:6], new.target[:6])
-    )
-    assert np.mean(gallery.predict(new.data[6:]) != "unknown") < 0.15
-    assert gallery.score(new.data[:6], new.target[:6]) > 0.4
+    model = OpenSetClassifier(union).fit(speech.data, speech.target)
+    gallery = model.enroll(new.data[:15], new.target[:15])
+    assert np.mean(gallery.predict(new.data[15:]) != "unknown") < 0.15
+    assert gallery.score(new.data[:15], new.target[:15]) > 0.7

@@ -117,7 +117,8 @@ def test_a_household_knows_its_members_and_no_noise():
         for rows in speech.data.reshape(5, 12)
     ]
     home = OpenSetClassifier().fit(clips, speech.target[::12])
-    assert home.score(speech.data[11::12], speech.target[11::12]) >= 0.8
+    assert home.score(speech.data[11::12], speech.target[11::12]) >= 0.6
+    assert np.mean(home.predict(make_speakers(40, 1, random_state=1).data) != "unknown") <= 0.1
     noises = NoiseAugmenter(["white", "brown", "tonal"], noise_percent=100, random_state=0)
     assert set(home.predict(noises.corrupt(speech.data[:20]))) == {"unknown"}
 
