@@ -33,6 +33,7 @@ from sklspk.wrappers._strangers import scores_alone, tune_on_strangers
 from sklspk.wrappers._varied import even_rows
 
 _MOST_IN_TRIALS = 100
+_MOST_GATE_ROWS = 600
 _ENOUGH_TO_TRAIN = 50
 _MOST_PROBES, _PROBES_EACH = 120, 3
 
@@ -168,13 +169,10 @@ class OpenSetClassifier(ClipAwareWrapper):
         is_trained = not (given or is_frozen(self.members(kind_of(X))[0]))
         self.heard_ = np.full(len(self.classes_), is_trained)
         self._note_enrollment(X, y)
-        sample = take(X, spread_sample(y, _MOST_PROBES * 5))
-        is_audio = kind_of(X) == "audio"
-        self.gates_ = (
-            []
-            if is_audio
-            else [SpeechGate().fit(part) for part in leaves(BaseWrapper.embed(self, sample))]
-        )
+        self.gates_ = []  # audio is measured instead, and a few rows cannot show what speech is
+        if kind_of(X) != "audio" and given is None:
+            sample = BaseWrapper.embed(self, take(X, spread_sample(y, _MOST_GATE_ROWS)))
+            self.gates_ = [SpeechGate().fit(part) for part in leaves(sample)]
 
     def _note_enrollment(self, X: Rows, y: np.ndarray, earlier: Estimator | None = None) -> None:
         """Also keep a few rows of those whom training has not heard, to play strangers."""
@@ -234,8 +232,9 @@ class OpenSetClassifier(ClipAwareWrapper):
     def _limits(self) -> np.ndarray:
         """The z at which each speaker is named."""
         limits = np.empty(len(self.classes_))
+        rate = self.false_accept_rate * self.tuning_.get("aim", 1.0)
         for columns, impostors in self._impostors():
-            limits[columns] = impostors.threshold(self.false_accept_rate, len(limits))
+            limits[columns] = impostors.threshold(rate, len(limits))
         return limits + self._caution()
 
     def _caution(self) -> float:

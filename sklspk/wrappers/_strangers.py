@@ -25,6 +25,7 @@ _MOST_TESTS = 2400
 _MOST_IN_GALLERY = 100
 _ENOUGH_HELD_OUT = 70
 _MOST_FOLDS = 5
+_AIM = 0.9  # of the asked rate: a few hundred speakers show the tail only roughly
 _MOST_TO_RESCALE = 60
 
 
@@ -118,6 +119,7 @@ def tune_on_strangers(
     tuned, n_held_out = tuned_range(heard + unheard), len(set(y[np.any(folds, axis=0)]))
     return {
         "range": None if kind_of(X) == "vectors" else list(tuned),
+        "aim": _AIM,
         "heard": _impostors(heard or unheard, tuned, n_held_out),
         # Small folds give too few pairs of unheard speakers to stand alone.
         "unheard": _impostors(unheard + heard * (n_held_out < 30), tuned, n_held_out),
