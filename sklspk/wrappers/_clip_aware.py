@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from sklspk.base import BaseWrapper, check_speakers, indexable
-from sklspk.composition import MemberBatch
+from sklspk.base import BaseWrapper, check_audio, check_speakers, distinct_rows, indexable, kind_of
+from sklspk.composition import MemberBatch, take
 from sklspk.trials import positions
 from sklspk.typing import Estimator, Labels, Rows
 from sklspk.wrappers._quality_terms import TYPICAL, TunedRange, pooled, qualities
@@ -69,11 +69,13 @@ class ClipAwareWrapper(BaseWrapper):
     def _note_enrollment(self, X: Rows, y: np.ndarray, earlier: Estimator | None = None) -> None:
         """Set ``enrolled_quality_`` from the rows, and from an ``earlier`` gallery that is kept."""
         if self.tuned_range_ is not None:
-            table, names = self._with_quality(X)[1], y
+            rows = check_audio(X, self._name) if kind_of(X) == "audio" else X
+            kept = distinct_rows(rows, np.unique(y, return_inverse=True)[1])
+            table, names = self._with_quality(take(rows, kept))[1], y[kept]
             if earlier is not None:
                 table, names = (
                     np.vstack([earlier.enrolled_quality_, table]),
-                    np.r_[earlier.classes_, y],
+                    np.r_[earlier.classes_, names],
                 )
             self.enrolled_quality_ = pooled(table, names)
 

@@ -84,6 +84,10 @@ def test_a_calibration_follows_the_channel_and_doubts_what_is_not_speech():
     gallery = model.enroll(calls[::2], new.target[::2])
     others = new.target[1::2, None] != gallery.classes_
     assert np.mean(gallery.score_speakers(calls[1::2])[others] > 0) < 0.35
+    again = model.enroll(np.tile(calls[::2], 3), np.tile(new.target[::2], 3))
+    np.testing.assert_allclose(
+        again.score_speakers(calls), gallery.score_speakers(calls), atol=1e-3
+    )
     tones = NoiseAugmenter(["tonal", "white"], noise_percent=100, random_state=0).corrupt(
         new.data[:6]
     )
