@@ -24,12 +24,20 @@ def block_powers(samples: np.ndarray, sample_rate: int) -> np.ndarray:
 
 
 @kernel
+def _count_silent(rising: np.ndarray) -> int:
+    count = 0
+    while count < len(rising) and rising[count] <= _SILENT_SHARE * rising[-1]:
+        count += 1
+    return count
+
+
+@kernel
 def loud_level(rising: np.ndarray) -> float:
     """The power of loud speech, from sorted powers: half of all energy lies in louder blocks.
 
     No amount of faint padding moves that. The highest few are capped, so a click does not either.
     """
-    n_sounding = len(rising) - np.searchsorted(rising, _SILENT_SHARE * rising[-1], side="right")
+    n_sounding = len(rising) - _count_silent(rising)
     cap, total = rising[-1 - min(_CLICK_BLOCKS, n_sounding // 4)], 0.0
     for power in rising:
         total += min(power, cap)
@@ -51,7 +59,7 @@ def is_active(powers: np.ndarray, *, range_db: float = 30.0) -> np.ndarray:
 
 @kernel
 def _loud_percentile(rising: np.ndarray) -> float:
-    first = np.searchsorted(rising, _SILENT_SHARE * rising[-1], side="right")
+    first = _count_silent(rising)
     at = min(first + int(0.95 * (len(rising) - first)), len(rising) - 1)
     return max(rising[at], loud_level(rising) / 2)
 

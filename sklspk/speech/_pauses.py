@@ -49,36 +49,72 @@ def _block_levels(x: np.ndarray, size: int) -> np.ndarray:
 @kernel
 def _bridged(speech: np.ndarray, min_pause: int) -> np.ndarray:
     """With a margin, and with the pauses that are too short to cut. At the ends, less will do."""
-    kept, start = np.ones(len(speech), np.bool_), 0
+    kept, start = np.empty(len(speech), np.bool_), 0
+    for t in range(len(kept)):
+        kept[t] = True
     for end in range(len(speech) + 1):
         if end == len(speech) or speech[end]:
             n_edges = (start == 0) + (end == len(speech))
             if (end - start) * (1 + 0.35 * n_edges) >= min_pause:
                 first = start + _MARGIN_BLOCKS * (start > 0)
-                kept[first : max(first, end - _MARGIN_BLOCKS * (end < len(speech)))] = False
+                for t in range(first, end - _MARGIN_BLOCKS * (end < len(speech))):
+                    kept[t] = False
             start = end + 1
     return kept
 
 
 @kernel
-def _with_a_core(weak: np.ndarray, core: np.ndarray) -> np.ndarray:
-    """The runs of weak blocks that hold a core."""
-    speech = weak & core
-    for t in range(1, len(speech)):
-        speech[t] |= weak[t] and speech[t - 1]
-    for t in range(len(speech) - 2, -1, -1):
-        speech[t] |= weak[t] and speech[t + 1]
+def _speech(
+    powers: np.ndarray, loud: float, rise: np.ndarray, weak: float, core: float
+) -> np.ndarray:
+    """The runs of blocks that rise above ``weak``, and somewhere above ``core``."""
+    speech, start, has_core = np.empty(len(powers), np.bool_), 0, False
+    for t in range(len(powers) + 1):
+        if t < len(powers) and powers[t] > _RANGE * loud and rise[t] > weak:
+            has_core |= powers[t] > _CORE_RANGE * loud and rise[t] > core
+            continue
+        for i in range(start, min(t + 1, len(powers))):
+            speech[i] = has_core and i < t
+        start, has_core = t + 1, False
     return speech
 
 
 @kernel
+def _quantile(values: np.ndarray, counted: np.ndarray, share: float) -> float:
+    """By Hoare's selection. NumPy's own would add many seconds to the first compilation."""
+    some, size = np.empty(len(values), np.float32), 0
+    for t in range(len(values)):
+        some[size] = values[t]
+        size += counted[t]
+    rank, low, high = int(share * size), 0, size - 1
+    while low < high:
+        pivot, i, j = some[rank], low, high
+        while i <= j:
+            while some[i] < pivot:
+                i += 1
+            while some[j] > pivot:
+                j -= 1
+            if i <= j:
+                some[i], some[j], i, j = some[j], some[i], i + 1, j - 1
+        low, high = i if j < rank else low, j if rank < i else high
+    return some[rank]
+
+
+@kernel
 def _rise(levels: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """Each block's level, smoothed over 60 ms, relative to the floor of the counted ones."""
-    smooth, last = np.empty_like(levels), len(levels) - 1
-    for t in range(len(levels)):
-        smooth[t] = levels[max(t - 1, 0)] + levels[t] + levels[min(t + 1, last)]
-    rank = counted.sum() // 10
-    return smooth / (np.partition(smooth[counted], rank)[rank] + f32(1e-30))
+    """Each block's level, smoothed over 60 ms, relative to the floor of the counted ones.
+
+    Under rumble speech shows in the differences, and under hiss in the samples themselves.
+    """
+    last = len(counted) - 1
+    smooth, rise = np.empty(last + 1, np.float32), np.empty(last + 1, np.float32)
+    for row in range(1, 3):
+        for t in range(last + 1):
+            smooth[t] = levels[row, max(t - 1, 0)] + levels[row, t] + levels[row, min(t + 1, last)]
+        floor = _quantile(smooth, counted, 0.1) + 1e-30
+        for t in range(last + 1):
+            rise[t] = max(smooth[t] / floor, rise[t] if row > 1 else 0)
+    return rise
 
 
 @kernel
@@ -86,20 +122,22 @@ def _find(
     levels: np.ndarray, rising: np.ndarray, min_pause: int
 ) -> tuple[np.ndarray, float, float]:
     powers, loud = levels[1], loud_level(rising)
-    sounding = powers > _DIGITAL_SILENCE * loud
-    weak, core = powers > _RANGE * loud, powers > _CORE_RANGE * loud
-    kept = _bridged(_with_a_core(weak, core), min_pause) & sounding
-    if not kept.any():
+    kept = _bridged(_speech(powers, loud, powers, 0.0, 0.0), min_pause)
+    is_loud, count, total = np.empty(len(kept), np.bool_), 0, 0.0
+    for t in range(len(kept)):
+        kept[t] &= powers[t] > _DIGITAL_SILENCE * loud
+        is_loud[t] = powers[t] >= loud
+        count += kept[t]
+    if not count:
         return kept, 0.0, 0.0
-    # Under rumble speech shows in the differences, and under hiss in the samples themselves.
-    rise = np.maximum(_rise(powers, kept), _rise(levels[2], kept))
-    top = np.median(rise[powers >= loud])
-    if top > _LEAST_RISE:
-        least = min(top**0.6, _SURE_RISE)
-        speech = _with_a_core(weak & (rise > max(2.0, least**0.5)), core & (rise > least))
-        if speech.any():
-            kept &= _bridged(speech, min_pause)
-    return kept, loud, levels[0][kept].mean()
+    rise = _rise(levels, kept)
+    top, count = _quantile(rise, is_loud, 0.5), 0
+    least = min(top**0.6, _SURE_RISE) if top > _LEAST_RISE else 0.0
+    clear = _bridged(_speech(powers, loud, rise, max(2.0, least**0.5), least), min_pause)
+    for t in range(len(kept)):
+        kept[t] &= clear[t] or not least
+        count, total = count + kept[t], total + kept[t] * levels[0, t]
+    return kept, loud if count else 0.0, total / max(count, 1)
 
 
 def find_activity(
@@ -127,7 +165,11 @@ def _gather(x: np.ndarray, kept: np.ndarray, size: int, offset: float, out: np.n
 @kernel
 def _extent(kept: np.ndarray) -> tuple[int, int, int]:
     """The first and the last kept block, and how many there are."""
-    return int(kept.argmax()), len(kept) - 1 - int(kept[::-1].argmax()), int(kept.sum())
+    first, last, count = 0, 0, 0
+    for t in range(len(kept)):
+        if kept[t]:
+            first, last, count = first if count else t, t, count + 1
+    return first, last, count
 
 
 def without_pauses(

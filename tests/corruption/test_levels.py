@@ -12,7 +12,8 @@ from sklspk import (
     RIRReverberator,
     TelephoneChannel,
 )
-from sklspk.acoustics import simulate_rir, without_offset
+from sklspk.acoustics import simulate_rir
+from sklspk.audio import without_offset
 
 ROOM = simulate_rir((5, 4, 3), (1, 2, 1), (3, 2, 1), rt60=0.3, random_state=0)
 OFFSETS = [[0.05], [0.05, -0.05], [0, 0.2]]

@@ -54,4 +54,6 @@ def test_statistics_need_not_be_kept(frames, monkeypatch):
 def test_degenerate_data(frames):
     with pytest.raises(ValueError, match=r"n_components=100.*supports 54"):
         IVectorExtractor(16, 100).fit(frames)
-    assert np.isfinite(IVectorExtractor(4, 5).fit_transform([frames[0]] * 6)).all()
+    assert np.isfinite(
+        IVectorExtractor(4, 5).fit_transform([frames[0][n:] for n in range(6)])
+    ).all()

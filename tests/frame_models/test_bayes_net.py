@@ -55,7 +55,7 @@ def test_pitch_survives_a_channel_and_whispers_stay_finite(frames, params):
     whisper = X[0] * [1, 1, 1, 0, 0]
     assert np.isfinite(model.enroll([whisper], [0]).score_speakers([whisper, X[0]])).all()
     with pytest.raises(ValueError, match="whispered"):
-        BayesNetVerifier().fit([whisper], [0])
+        BayesNetVerifier().fit([whisper, whisper[1:]], [0, 1])
 
 
 def test_frames_without_pitch_are_refused(subbands, speech):

@@ -15,6 +15,7 @@ from sklspk import (
 from sklspk.audio import mix_down, resample
 from sklspk.datasets import make_speakers
 from sklspk.speech import detect_speech, measure_quality, prepare_speech
+from sklspk.speech._pauses import _quantile
 
 
 @pytest.fixture(scope="module")
@@ -142,3 +143,17 @@ def test_a_verifier_needs_two_speakers(name, speech):
     front = sklspk.WaveletJFK() if stage.input_kind == "vectors" else FrameUnion()
     with pytest.raises(ValueError, match="then enroll this one"):
         make_pipeline(front, stage).fit(speech.data[:4], speech.target[:4])
+
+
+def test_selection_agrees_with_sorting(rng):
+    for size in rng.integers(1, 60, 200):
+        values, counted, share = (
+            rng.integers(9, size=size).astype("f4"),
+            rng.random(size) < 0.7,
+            rng.random(),
+        )
+        counted[0] = True
+        assert (
+            _quantile(values, counted, share)
+            == np.sort(values[counted])[int(share * counted.sum())]
+        )

@@ -7,7 +7,7 @@ import numpy as np
 from sklspk import hookimpl
 from sklspk_codecs._faults import RecordingFaults
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["RecordingFaults"]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklspk import hookimpl
 from sklspk.base import BaseFeaturizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 class PNCCFeaturizer(BaseFeaturizer):
@@ -20,7 +20,7 @@ class PNCCFeaturizer(BaseFeaturizer):
         Gammatone filters, from 200 Hz to half the sample rate.
     deltas : {0, 1, 2}
         The highest order of time derivative to append.
-    sample_rate, cache_dir, n_jobs, verbose
+    drop_silence, fill_band, sample_rate, cache_dir, n_jobs, verbose
         See :class:`sklspk.base.BaseFeaturizer`.
     """
 
@@ -30,13 +30,20 @@ class PNCCFeaturizer(BaseFeaturizer):
         n_filters: int = 40,
         deltas: int = 1,
         *,
+        drop_silence: bool = True,
+        fill_band: bool = True,
         sample_rate: int | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            sample_rate=sample_rate, cache_dir=cache_dir, n_jobs=n_jobs, verbose=verbose
+            drop_silence=drop_silence,
+            fill_band=fill_band,
+            sample_rate=sample_rate,
+            cache_dir=cache_dir,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
         self.n_ceps = n_ceps
         self.n_filters = n_filters

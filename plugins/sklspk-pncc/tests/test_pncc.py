@@ -28,7 +28,9 @@ def test_steady_noise_moves_it_less_than_mfccs():
         clean, heard = (np.vstack(stage.fit_transform(X))[:, 1:] for X in (SPEECH.data, noisy))
         return np.mean(np.square(clean - heard).mean(axis=0) / clean.var(axis=0))
 
-    assert change(PNCCFeaturizer(deltas=0)) < change(sklspk.MFCCFeaturizer(deltas=0))
+    assert change(PNCCFeaturizer(deltas=0, drop_silence=False)) < change(
+        sklspk.MFCCFeaturizer(deltas=0, drop_silence=False)
+    )
 
 
 def test_search_save_and_load(tmp_path):
