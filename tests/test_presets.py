@@ -25,7 +25,7 @@ def test_the_identifier_works_in_noise_and_is_saved(tmp_path):
     plain = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier())
     model, noisy = (
         make_identifier(random_state=0),
-        NoiseAugmenter("white", 0, random_state=0).corrupt(speech.data[test]),
+        NoiseAugmenter("white", -5, random_state=0).corrupt(speech.data[test]),
     )
     before, after = (
         one.fit(speech.data[~test], speech.target[~test]).score(noisy, speech.target[test])
