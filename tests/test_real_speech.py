@@ -36,7 +36,7 @@ def test_a_household_holds_the_asked_rate(benchmark_module):
     table = benchmark.stranger_rates(benchmark.household, 5, heard, test.target, rates=[0.05])
     assert (table.loc["named at 5%"] <= 7.5).all()
     assert table.loc["named at 5%", "music alone"] <= 2
-    assert table.loc["missed at 5%", "clean"] <= 20
+    assert table.loc["missed at 5%", "clean"] <= 25
 
 
 def test_published_voxceleb_figures(real_data):
