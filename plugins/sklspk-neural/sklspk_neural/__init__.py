@@ -8,6 +8,7 @@ from sklspk import Audio, hookimpl
 from sklspk.base import BaseFeaturizer
 
 __version__ = "0.1.1"
+from sklspk.typing import Params
 
 
 class PretrainedEmbedder(BaseFeaturizer):
@@ -28,9 +29,13 @@ class PretrainedEmbedder(BaseFeaturizer):
     ----------
     checksum_ : str
         Of the weights, so that a model is never scored with others than it was fitted on.
+    level_ : float or None
+        The RMS that each clip is brought to, so that its gain does not matter.
     """
 
     output_kind = "vectors"
+    state_version = 2
+    level_: float | None
     # Pretrained networks have heard telephones and short pauses, and do worse if those are changed.
     fill_band, min_pause = False, 1.2
 
@@ -49,11 +54,17 @@ class PretrainedEmbedder(BaseFeaturizer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @classmethod
+    def upgrade_state(cls, params: Params, state: Params, version: int) -> None:
+        """Version 1 left the gain alone, and the stages after it were fitted on such vectors."""
+        state["level_"] = None
+
     def _learn(self, rows: list[Audio]) -> None:
         from sklspk_neural._network import load_network  # PyTorch loads on use
 
         network = load_network(os.fspath(self.model), self.layer)
         self.sample_rate_, self.checksum_ = network.sample_rate, network.checksum
+        self.level_ = 0.1
 
     def _featurize(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         from sklspk_neural._network import load_network
@@ -61,6 +72,8 @@ class PretrainedEmbedder(BaseFeaturizer):
         network = load_network(os.fspath(self.model), self.layer)
         if network.checksum != self.checksum_:
             raise ValueError(f"the weights of {self.model} have changed since fit. Fit again.")
+        if self.level_ is not None:
+            samples = samples * np.float32(self.level_ / max(samples.std(), 1e-20))
         return network.embed(samples)
 
 

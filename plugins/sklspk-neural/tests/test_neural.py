@@ -33,12 +33,28 @@ def xvectors(tmp_path_factory):
 
 
 def test_contract(xvectors):
-    check_stage(sklspk.all_estimators()["PretrainedEmbedder"](xvectors[1]))
+    # A random network magnifies the few frames that are kept around speech, unless clips are long.
+    speech = make_speakers(4, 4, duration=3.0)
+    embedder = sklspk.all_estimators()["PretrainedEmbedder"](xvectors[1])
+    check_stage(embedder, speech.data, speech.target)
+
+
+def test_a_model_of_version_1_keeps_the_gain(xvectors, tmp_path, monkeypatch):
+    embedder = PretrainedEmbedder(xvectors[1]).fit(SPEECH.data)
+    embedder.level_ = None
+    expected = embedder.transform(SPEECH.data[:2])
+    del embedder.level_
+    with monkeypatch.context() as patch:
+        patch.setattr(PretrainedEmbedder, "state_version", 1)
+        sklspk.save(embedder, tmp_path / "model")
+    loaded = sklspk.load(tmp_path / "model")
+    np.testing.assert_allclose(loaded.transform(SPEECH.data[:2]), expected, rtol=1e-4)
 
 
 def test_the_xvector_head_is_used(xvectors):
     model, folder = xvectors
     samples = prepare_speech(SPEECH.data[0].samples.copy(), 16000)
+    samples = samples * np.float32(0.1 / samples.std())
     expected = model(torch.tensor(samples[None])).embeddings.detach()
     np.testing.assert_allclose(
         PretrainedEmbedder(folder).fit_transform(SPEECH.data[:1]), expected, rtol=1e-3
@@ -75,7 +91,8 @@ def test_speech_past_the_checkpoints_own_limit_counts(tmp_path):
     X = sklspk.as_audio([speech, other, *np.split(other, 2)], 16000)
     embedder = PretrainedEmbedder(tmp_path)
     embedder.drop_silence = embedder.fill_band = False
-    first, second, *halves = embedder.fit_transform(X)
+    embedder.fit(X).level_ = None  # or each half would get a gain of its own
+    first, second, *halves = embedder.transform(X)
     assert np.abs(first - second).max() > 1e-3
     np.testing.assert_allclose(second, np.mean(halves, axis=0), atol=1e-4)
 
