@@ -17,7 +17,7 @@ def benchmark_module(real_data, root, monkeypatch):
 def test_union_identifies_in_unheard_noise(benchmark_module):
     model = make_pipeline(SubbandFeaturizer(), UnionGMMClassifier())
     table = benchmark_module("accuracy_identification").accuracy_table({"union": model})
-    assert (table.loc["union"].iloc[:6] >= [96, 93, 87, 80, 77, 45]).all()
+    assert (table.loc["union"].iloc[:6] >= [95.5, 95, 95, 92, 92, 63]).all()
 
 
 def test_audio_as_it_arrives_costs_little(benchmark_module):
