@@ -22,8 +22,7 @@ class ClipAwareWrapper(BaseWrapper):
     _doubtful_odds = -0.5, 0.5  # of speech, between which trust in a clip rises from 0 to 1
 
     def _tuned(self) -> TunedRange:
-        """With no range, every term but the constant is 0."""
-        return TunedRange(*(self.tuned_range_ or np.zeros((2, 2, 4))))
+        return TunedRange.stored(self.tuned_range_)
 
     def _with_quality(self, X: Rows) -> tuple[Rows, np.ndarray]:
         """X as the members take it, and its qualities."""

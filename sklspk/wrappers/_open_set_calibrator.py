@@ -107,7 +107,7 @@ class OpenSetCalibrator(OpenSetClassifier):
             for fold in folds
             for one in trials_across_sessions(members, X, y, sessions, fold, scores_alone)
         ]
-        tuned = TunedRange(*(tuning["range"] or np.zeros((2, 2, 4))))
+        tuned = TunedRange.stored(tuning["range"])
         return tuning | {"ratios": fit_ratios(trials, tuned, Impostors(*tuning["unheard"]))}
 
     def _in_domain(self, scores: np.ndarray, quality: np.ndarray) -> np.ndarray:

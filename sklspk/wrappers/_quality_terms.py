@@ -60,6 +60,11 @@ class TunedRange(NamedTuple):
         sides = flaws(tests, TYPICAL.seconds), flaws(enrolled, _TYPICAL_ENROLLMENT)
         return cls(*(np.array([side.min(axis=0), side.max(axis=0)]) for side in sides))
 
+    @classmethod
+    def stored(cls, sides: list[np.ndarray] | None) -> Self:
+        """From fitted state. With no range, every term but the constant is 0."""
+        return cls(*(sides or np.zeros((2, 2, 4))))
+
     def factors(self, tests: np.ndarray, enrolled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(n, N_TERMS)`` for each side. A trial's terms are the product of its two rows."""
         t = flaws(tests, TYPICAL.seconds).clip(*self.tests)
